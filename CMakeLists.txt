@@ -33,15 +33,17 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 
-# Each floor under src/ adds its sources and libraries to this target.
+# Each layer under src/ adds its sources and libraries to this target.
 add_library(core OBJECT)
 target_include_directories(core PUBLIC include src)
 target_link_libraries(core PUBLIC OpenMP::OpenMP_C m)
 
-# Lowest first. A floor includes only those before it.
-set(floors base kernel network data method io model theory exchange engine report solver study)
-foreach(floor ${floors})
-  add_subdirectory(src/${floor})
+# Lowest first. A layer includes only those before it.
+set(layers base options comm kernel linalg loss network data method io report
+           model precondition objective risk convex theory exchange engine checkpoint solver
+           compare bounds experiments)
+foreach(layer ${layers})
+  add_subdirectory(src/${layer})
 endforeach()
 
 # For the command and the tests. It is not installed.

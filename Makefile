@@ -13,8 +13,9 @@ configure = CMAKE_GENERATOR=$$(command -v ninja >/dev/null && echo Ninja || echo
 compile = cmake --build $(1) --parallel $(JOBS)
 environment = { test -x $(VENV)/bin/pip || python3 -m venv $(VENV); } && \
 	$(VENV)/bin/pip install --quiet --no-compile --requirement scripts/requirements-$(1).txt
+pytest = $(VENV)/bin/python -m pytest -q --numprocesses $(JOBS) --maxprocesses 4 --dist loadfile
 
-.PHONY: all demo test sanitize lint fuzz bench install clean help
+.PHONY: all demo test sanitize races lint fuzz bench install clean help
 .NOTPARALLEL:
 .SILENT:
 
@@ -34,7 +35,7 @@ test: ## run all tests; ARGS go to pytest
 	cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS)
 	$(call environment,test)
 	for folder in $(wildcard tests/cli tests/python); do \
-		TRACKGRAD=$(abspath $(BUILD))/trackgrad $(VENV)/bin/python -m pytest -q $$folder $(ARGS) \
+		TRACKGRAD=$(abspath $(BUILD))/trackgrad $(pytest) $$folder $(ARGS) \
 		|| exit; done
 
 sanitize: ## run the C and command-line tests under ASan and UBSan
@@ -43,12 +44,20 @@ sanitize: ## run the C and command-line tests under ASan and UBSan
 	$(call compile,$(BUILD)-sanitize)
 	cd $(BUILD)-sanitize && ctest --output-on-failure --parallel $(JOBS)
 	$(call environment,test)
-	TRACKGRAD=$(abspath $(BUILD))-sanitize/trackgrad $(VENV)/bin/python -m pytest -q tests/cli \
+	TRACKGRAD=$(abspath $(BUILD))-sanitize/trackgrad $(pytest) tests/cli \
 		--ignore tests/cli/test_install.py $(ARGS)
 
-lint: ## check format, static analysis, types and the order of includes
+races: ## run the threaded code under ThreadSanitizer
+	$(call packages,races)
+	$(call configure,$(BUILD)-races) -DCMAKE_C_COMPILER=clang -DTRACKGRAD_SANITIZE=thread \
+		-DTRACKGRAD_MPI=OFF
+	$(call compile,$(BUILD)-races) --target test_threads
+	scripts/races $(BUILD)-races/tests/test_threads
+
+lint: ## check format, static analysis, types, layers and circles
 	$(call packages,lint)
 	$(call configure,$(BUILD)) -DTRACKGRAD_TESTS=ON
+	$(call compile,$(BUILD)) --target trackgrad
 	$(call environment,test)
 	scripts/lint $(abspath $(BUILD) $(VENV))
 
@@ -67,7 +76,7 @@ install: all ## install the command, the library and its headers under DESTDIR a
 	DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"
 
 clean: ## remove what was built
-	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-fuzz
+	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-races $(BUILD)-fuzz
 
 help: ## show this list
 	awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-9s %s\n", $$1, $$2 }' Makefile

@@ -128,7 +128,7 @@ const cli_command cli_compare = {
     .most_operands = SIZE_MAX,
     .topics =
         TGR_TOPIC_DATA | TGR_TOPIC_MODEL | TGR_TOPIC_NETWORK | TGR_TOPIC_METHOD | TGR_TOPIC_RUN,
-    .with = "out",
+    .with = "out overwrite",
     .own = own,
     .distributed = true,
     .run = run_compare,

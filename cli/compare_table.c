@@ -11,7 +11,7 @@ typedef struct {
     const char *format; /* of a number; NULL for text */
 } column;
 
-enum { FACTORS = 5, CELL_SIZE = 256, COLUMNS = 16 };
+enum { FACTORS = 5, CELL_SIZE = 256, COLUMNS = 17 };
 
 static const column columns[COLUMNS] = {{"method", "method", NULL},
                                         {"network", "network", NULL},
@@ -28,6 +28,7 @@ static const column columns[COLUMNS] = {{"method", "method", NULL},
                                         {"test_accuracy", "accuracy", "%.4f"},
                                         {"test_rmse", "test rmse", "%.4g"},
                                         {"bytes_sent", "MB sent", "%.2f"},
+                                        {"control_bytes", "MB in sums", "%.2f"},
                                         {"loop_seconds", "seconds", "%.4f"}};
 
 static bool any_has(const json_t *settings, const char *key) {
@@ -62,7 +63,7 @@ static void format_cell(const json_t *summary, const json_t *setting, const colu
     const char *text = setting ? cli_json_string(setting, c->key) : c->header;
     double number = cli_json_number(setting, c->key), seeds = cli_json_number(summary, "seeds");
     if (!text && !isnan(number)) {
-        snprintf(cell, CELL_SIZE, c->format, strcmp(c->key, "bytes_sent") ? number : number / 1e6);
+        snprintf(cell, CELL_SIZE, c->format, strstr(c->key, "bytes") ? number / 1e6 : number);
         return;
     }
     double alike = text && strcmp(c->key, "status") == 0

@@ -29,7 +29,7 @@ static size_t edit_distance(const char *typed, const char *name) {
 
 void cli_consider(cli_guess *guess, const char *name) {
     size_t length = strlen(guess->typed), distance = edit_distance(guess->typed, name);
-    /* A slip in every third letter, a short form (--tol) or a long one (--output). */
+    /* One typo per three letters, a short form (--tol) or a long one (--output). */
     bool close = distance <= length / 3 || (length >= 3 && strstr(name, guess->typed)) ||
                  (strlen(name) >= 3 && strstr(guess->typed, name));
     if (close && (!guess->best || distance < guess->distance)) {

@@ -24,8 +24,9 @@ void cli_print_overview(FILE *stream, const cli_command *const *commands) {
           stream);
 }
 
-static const char *heading(tgr_topic topic) {
-    switch (topic) {
+/* An option of several topics stands under the first. */
+static const char *heading(tgr_topic topics) {
+    switch (topics & -topics) {
     case TGR_TOPIC_DATA:
         return "Data";
     case TGR_TOPIC_MODEL:
@@ -38,8 +39,9 @@ static const char *heading(tgr_topic topic) {
         return "Run";
     case TGR_TOPIC_CHECKPOINT:
         return "Files";
+    default:
+        return "Options";
     }
-    return "Options";
 }
 
 static void print_option(const tgr_option_info *option) {
@@ -64,7 +66,7 @@ void cli_print_help(const cli_command *command) {
     tgr_option_info list[CLI_MAX_OPTIONS];
     size_t count = cli_list_options(command, list);
     for (size_t i = 0; i < count; i++) {
-        if (i == 0 || list[i].topic != list[i - 1].topic)
+        if (i == 0 || heading(list[i].topic) != heading(list[i - 1].topic))
             printf("\n%s:\n", heading(list[i].topic));
         print_option(&list[i]);
     }

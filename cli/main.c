@@ -39,7 +39,7 @@ static int flush_results(int exit_status) {
     return CLI_FAILED;
 }
 
-/* Ranks join even after a bad command line, so that the fault is told once. */
+/* Ranks join even after a bad command line, so that only one prints the error. */
 static tgr_status join_ranks(cli_call *call, tgr_status parsed, tgr_error *error) {
     tgr_status status = tgr_group_from_launcher(call->options, &call->group, error);
     return status == TGR_OK ? tgr_group_agree(call->group, parsed, error) : status;

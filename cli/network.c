@@ -74,7 +74,7 @@ const cli_command cli_network = {
     .least_operands = 1,
     .most_operands = 1,
     .topics = TGR_TOPIC_NETWORK,
-    .with = "out",
+    .with = "out overwrite",
     .without = "network",
     .run = run_network,
 };

@@ -75,6 +75,8 @@ int cli_group_exit_status(const tgr_group *group, tgr_status status, const tgr_e
         return CLI_DONE;
     if (tgr_group_speaks(group))
         cli_print(stderr, "trackgrad: %s\n", error->message);
+    else if (tgr_group_withheld(group))
+        cli_print(stderr, "%s\n", error->message);
     return status == TGR_INVALID ? CLI_USAGE : CLI_FAILED;
 }
 

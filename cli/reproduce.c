@@ -83,7 +83,7 @@ const cli_command cli_reproduce = {
                "  trackgrad reproduce\n"
                "  trackgrad reproduce floor-c --seed 1 --out floors\n",
     .most_operands = 1,
-    .with = "seed threads out",
+    .with = "seed threads out overwrite",
     .own = (const cli_option[]){{"list", NULL, "name the experiments, and run none"}, {0}},
     .run = run_reproduce,
 };

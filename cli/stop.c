@@ -12,7 +12,7 @@ static _Atomic(void (*)(void *)) stop_function;
 static _Atomic(void *) stop_context;
 
 static void on_signal(int number) {
-    /* Wrappers such as timeout deliver one signal twice, faster than a finger could. */
+    /* Wrappers such as timeout deliver one signal twice, sooner than a user could repeat it. */
     static atomic_llong first_at;
     if (!stop_signal) {
         first_at = cli_milliseconds();

@@ -43,13 +43,13 @@ static tgr_status advance_to_end(const cli_call *call, tgr_run *run, tgr_error *
     }
 }
 
-static tgr_status report(const cli_call *call, const tgr_run *run, bool saved, tgr_error *error) {
+static tgr_status report(const cli_call *call, const tgr_run *run, tgr_error *error) {
     char *text = NULL;
     json_t *summary = NULL;
     CLI_TRY(tgr_run_summary(run, &text, error));
     CLI_TRY(cli_take_json(text, call->json, &summary, error));
     if (!call->json)
-        cli_print_train_summary(summary, call->options, saved);
+        cli_print_train_summary(summary, call->options);
     cli_print_train_notes(summary);
     json_decref(summary);
     return TGR_OK;
@@ -62,7 +62,7 @@ static tgr_status train(const cli_call *call, tgr_run *run, tgr_error *error) {
     const char *folder = tgr_options_get(call->options, "out");
     tgr_status saving = folder ? tgr_run_save(run, folder, call->line, error) : TGR_OK;
     if (tgr_group_speaks(call->group))
-        CLI_TRY(report(call, run, folder && saving == TGR_OK, error));
+        CLI_TRY(report(call, run, error));
     return saving;
 }
 

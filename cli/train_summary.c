@@ -91,6 +91,8 @@ static void print_data(const json_t *data) {
         cli_field("label", "%s, for %s", cli_json_string(data, "label"),
                   cli_json_string(data, "task"));
     print_names("classes", json_object_get(data, "classes"), json_object_get(data, "class_counts"));
+    if (cli_json_string(data, "event"))
+        cli_field("event", "%s, whose probability the model gives", cli_json_string(data, "event"));
     print_categorical(json_object_get(data, "categorical"));
     print_names("ignored", json_object_get(data, "ignored"), NULL);
     add_if_any(&missing, "", json_object_get(data, "filled_cells"), " filled with the mean");
@@ -116,10 +118,20 @@ static void print_settings(const json_t *summary) {
     end_line(&network);
     add(&method, "", json_object_get(summary, "method"), "");
     add(&method, "step ", json_object_get(summary, "step"), "");
+    add_if_any(&method, "momentum ", json_object_get(summary, "momentum"), "");
+    add_if_any(&method, "steps by ", json_object_get(summary, "newton_step"), "");
     add_if_any(&method, "decay ", json_object_get(summary, "decay"), "");
     add(&method, "batch ", json_object_get(summary, "batch"), "");
     add_if_any(&method, "preconditioner ", json_object_get(summary, "precondition"), "");
     end_line(&method);
+    line tuning = {"automatic step", 0};
+    if (cli_json_number(summary, "step_changes") > 0) {
+        add(&tuning, "began at ", json_object_get(summary, "first_step"), "");
+        add(&tuning, "changes ", json_object_get(summary, "step_changes"), "");
+        add(&tuning, "restarts ", json_object_get(summary, "restarts"), "");
+        add(&tuning, "new preconditioners ", json_object_get(summary, "refreshes"), "");
+    }
+    end_line(&tuning);
 }
 
 static void print_figure(const char *name, int digits, double value) {
@@ -142,17 +154,19 @@ static void print_result(const json_t *summary) {
     print_figure("test RMSE", 6, cli_json_number(summary, "test_rmse"));
 }
 
-void cli_print_train_summary(const json_t *summary, const tgr_options *options, bool saved) {
+void cli_print_train_summary(const json_t *summary, const tgr_options *options) {
     print_data(json_object_get(summary, "data"));
     print_settings(summary);
     putchar('\n');
     print_result(summary);
     bool diverged = strcmp(cli_json_string(summary, "status"), "diverged") == 0;
     const char *folder = tgr_options_get(options, "out");
+    const char *saved = cli_json_string(summary, "saved");
     if (saved && diverged)
-        cli_field("files", "metrics.csv and report.html in %s; no new model", folder);
+        cli_field("files", "metrics.csv and report.html in %s; no model", folder);
     else if (saved)
-        cli_field("files", "model.json, nodes.npy, metrics.csv and report.html in %s", folder);
+        cli_field("files", "model.json, nodes.npy, metrics.csv and report.html in %s%s", folder,
+                  strcmp(saved, "aside") == 0 ? "/unfinished" : "");
     else if (!folder && !diverged)
         cli_field("files", "none; add --out FOLDER to keep the model");
 }

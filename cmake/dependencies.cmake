@@ -1,4 +1,4 @@
-# How the floors name their sources and libraries. What is missing is named as a Debian package.
+# How the layers name their sources and libraries. What is missing is named as a Debian package.
 find_package(PkgConfig REQUIRED)
 
 function(stop_for_missing what package)

@@ -1,5 +1,10 @@
-# What `make install` lays out. Every path in it is relative, so the tree can be moved.
+# What `make install` lays out. Its parts find each other by relative paths, so it can be moved.
 include(CMakePackageConfigHelpers)
+
+# To change a run path on installing, CMake pads it with an empty entry, which the loader reads as
+# the current folder. So the built files have their final run path from the start.
+set_target_properties(trackgrad trackgrad_shared PROPERTIES
+  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 
 install(TARGETS trackgrad)
 install(TARGETS trackgrad_shared EXPORT trackgrad)

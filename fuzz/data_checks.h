@@ -46,10 +46,14 @@ static inline void check_read_again(const char *path, const tgr_data *data,
 /* Reads the path once or twice over, with an option or two, as `choice` picks. */
 static inline void read_and_check(const char *path, size_t choice) {
     static const char *const settings[][2] = {
-        {"seed", "0"},      {"precision", "f32"}, {"missing", "drop"},    {"label", "1"},
-        {"positive", ">0"}, {"positive", "a,1"},  {"split", "column:2"},  {"categorical", "1-2"},
-        {"header", "yes"},  {"decimal", "comma"}, {"task", "regression"}, {"model", "softmax"},
-        {"header", "no"}};
+        {"seed", "0"},          {"precision", "f32"},   {"missing", "drop"},
+        {"label", "1"},         {"positive", ">0"},     {"positive", "a,1"},
+        {"split", "column:2"},  {"categorical", "1-2"}, {"header", "yes"},
+        {"decimal", "comma"},   {"task", "regression"}, {"model", "softmax"},
+        {"header", "no"},       {"min-count", "2"},     {"min-count", "3"},
+        {"na", "*=0,a"},        {"numeric", "1"},       {"recode", "1:1=a,b=2,2@0:x=1"},
+        {"date-order", "ymd"},  {"features", "2"},      {"index-base", "0"},
+        {"index-base", "each"}, {"encoding", "UTF-16"}, {"encoding", "windows-1258"}};
     size_t count = sizeof settings / sizeof *settings;
     tgr_options *options = NULL;
     require(tgr_options_new(&options, NULL) == TGR_OK);

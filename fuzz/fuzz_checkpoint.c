@@ -4,7 +4,7 @@
 
 #include <xxhash.h>
 
-#include "solver/checkpoint.h"
+#include "checkpoint/checkpoint.h"
 
 enum { NODES = 3, VARIABLES = 2, PREAMBLE = 16 };
 

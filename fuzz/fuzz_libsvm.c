@@ -3,7 +3,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     const char *path = fuzz_path(bytes, size);
-    read_and_check(path, 0);
-    read_and_check(path, 1);
+    read_and_check(path, size % 2);
+    read_and_check(path, size);
     return 0;
 }

@@ -9,7 +9,7 @@ typedef tgr_status graph_reader(tgr_graph_text *, tgr_graph_draft *, tgr_error *
 
 static inline void fuzz_graph_reader(graph_reader *reader, const uint8_t *bytes, size_t size) {
     char *copy = fuzz_text(bytes, size);
-    tgr_graph_text text = {"input", copy, copy, 0};
+    tgr_graph_text text = {fuzz_path(bytes, size), copy, copy, 0};
     tgr_graph_draft draft = {.one_way = size % 2};
     tgr_network *network = tgr_network_new("input");
     if (network && reader(&text, &draft, NULL) == TGR_OK)

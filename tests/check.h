@@ -92,6 +92,8 @@ static inline const char *scratch_file(const char *name, const char *text) {
 static inline const char *reference_path(const char *name) {
     static char path[1024];
     const char *folder = getenv("TRACKGRAD_TEST_DATA");
+    if (!folder && getenv("TRACKGRAD_REQUIRE_DATA"))
+        fail_msg("TRACKGRAD_TEST_DATA is not set, and the data is required");
     if (!folder)
         skip();
     snprintf(path, sizeof path, "%s/%s", folder, name);

@@ -11,7 +11,7 @@
 
 /* tgr_mixing_new as the solver calls it. `spec` may be NULL when the weights are a file. */
 static inline tgr_status try_mixing(const char *spec, const char *words, double least_eigenvalue,
-                                    json_t *notes, tgr_mixing **mixing) {
+                                    tgr_notes *notes, tgr_mixing **mixing) {
     tgr_options *options = options_from(words);
     tgr_network *network = NULL;
     assert_ok(tgr_options_set(options, "network", spec, &error));

@@ -89,7 +89,7 @@ static inline int check_program(const tgr_plan *plan, const tgr_program *program
         RULE(*slot == 0 || (*slot > 0 && outputs++ == k));
         *slot = -1; /* so that no slot is named twice */
     }
-    tgr_program_coefficients(program, 1, (double[]){0.1, 0.1}, values);
+    tgr_program_coefficients(program, 1, (double[]){0.1, 0.1}, 0, values);
     free(values);
     free(all);
     return outputs;

@@ -50,7 +50,8 @@ static void changes_are_named(void **state) {
     tgr_checkpoint *toy = toy_new(scratch_path("changes"), NULL, 3, 8);
     assert_ok(toy_write(toy, 1, &error));
     tgr_section unknown = {.name = "momentum"};
-    assert_refused(tgr_checkpoint_read(toy, &iteration, &unknown, 1, &error), "momentum");
+    assert_ok(tgr_checkpoint_read(toy, &iteration, &unknown, 1, &error));
+    assert_int_equal(unknown.count, 0);
     toy->row_bytes = 4;
     assert_refused(toy_read(toy, &iteration, &error), "row_bytes was 8, and is now 4");
     json_object_set_new(toy->identity, "step", json_string("0.2"));
@@ -80,11 +81,11 @@ static void any_damage_is_found(void **state) {
 
     uint32_t header_bytes = 0;
     memcpy(&header_bytes, bytes + 12, sizeof header_bytes);
-    bytes[8] = 2;
+    bytes[8] = 3;
     uint64_t checksum = XXH3_64bits(bytes, 16 + header_bytes);
     memcpy(bytes + 16 + header_bytes, &checksum, sizeof checksum);
     store(path, bytes, size);
-    assert_refused(toy_read(toy, &iteration, &error), "format version 2");
+    assert_refused(toy_read(toy, &iteration, &error), "format version 3");
     toy_free(toy);
 }
 

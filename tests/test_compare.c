@@ -3,7 +3,9 @@
 
 #include <pthread.h>
 
-#include "study/compare_curve.h"
+#include "compare/curve.h"
+#include "compare/step_search.h"
+#include "trackgrad/compare.h"
 #include "trackgrad/trackgrad.h"
 
 enum { NODES = 4 };
@@ -117,7 +119,9 @@ static void a_band_spans_seeds_of_unequal_length(void **state) {
     (void)state;
     double rows[7][TGR_METRIC_COUNT] = {{0, 1},     {10, 1e-2}, {20, 1e-4}, {0, 1},
                                         {20, 1e-2}, {0, 1},     {5, 1e-6}};
-    tgr_result seeds[] = {{NULL, rows[0], 3}, {NULL, rows[3], 2}, {NULL, rows[5], 2}};
+    tgr_record seeds[] = {{.history = rows[0], .rows = 3},
+                          {.history = rows[3], .rows = 2},
+                          {.history = rows[5], .rows = 2}};
     tgr_view view = {TGR_METRIC_ITERATION, TGR_METRIC_OBJECTIVE, true};
     tgr_series curve;
     double *storage = NULL;

@@ -4,7 +4,6 @@
 #include <float.h>
 
 #include "base/memory.h"
-#include "base/options.h"
 #include "exchange/compress.h"
 
 enum { MOST = 700 };

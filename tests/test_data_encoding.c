@@ -57,11 +57,14 @@ static void columns_go_by_name_number_or_range(void **state) {
 static void classes_are_sorted_and_keep_their_spelling(void **state) {
     (void)state;
     assert_ok(read_text("x,y\n1,10\n2,2.0\n3,2\n4,09\n", "model=softmax"));
-    assert_rows("1 > 2; 2 > 0; 3 > 0; 4 > 1");
-    assert_described("classes", "[\"2.0\",\"09\",\"10\"]");
-    assert_described("class_counts", "[2,1,1]");
-    assert_ok(read_text("x,y\n1,Yes\n2,=A1<b>\n3,YES\n4,caf\xe9\n", ""));
-    assert_described("classes", "[\"=A1<b>\",\"Yes\",\"caf\\\\xE9\"]");
+    assert_rows("1 > 3; 2 > 1; 3 > 0; 4 > 2");
+    assert_described("classes", "[\"2\",\"2.0\",\"09\",\"10\"]");
+    assert_described("notes", "has both '2' and '2.0'");
+    assert_ok(read_text("+1 1:1\n1 1:2\n-1.0 1:3\n", ""));
+    assert_described("classes", "[\"-1.0\",\"+1\"]");
+    assert_described("class_counts", "[1,2]");
+    assert_ok(read_text("x,y\n1,Yes\n2,=A1<b>\n3,YES\n4,caf\u00e9\n", ""));
+    assert_described("classes", "[\"=A1<b>\",\"Yes\",\"caf\u00e9\"]");
     assert_refused(read_text("x,y\n1,1\n2,1\n", ""), "only one class");
     assert_refused(read_text("x,y\n1,a\n2,b\n3,c\n", "model=logistic"), "needs 2 classes");
     assert_refused(read_text("x,y\n1,a\n2,b\n", "task=regression"), "needs numbers");
@@ -223,17 +226,17 @@ static void matrices_are_borrowed_and_checked(void **state) {
     tgr_arrays sparse = dense;
     sparse.columns = 5, sparse.first = (int64_t[]){0, 2, 3}, sparse.column = columns;
     assert_ok(take(&sparse, 1, ""));
-    uint64_t fingerprint = tgr_data_fingerprint(data);
+    uint64_t fingerprint = tgr_data_fingerprint(data, TGR_F64);
     assert_int_equal(columns[0], 4);
     assert_ok(read_text("4 1:2 5:1\n2 2:3\n", ""));
-    assert_true(tgr_data_fingerprint(data) == fingerprint);
+    assert_true(tgr_data_fingerprint(data, TGR_F64) == fingerprint);
     tgr_data *fresh = NULL;
     assert_refused(
         tgr_data_from_arrays_like(&dense, data->encoding, NULL, false, NULL, &fresh, &error),
         "has 2 features, but the model has 5");
     assert_refused(take((tgr_arrays[]){dense, sparse}, 2, ""), "part 1 has 5 columns");
     columns[1] = 4;
-    assert_refused(take(&sparse, 1, ""), "column 4 occurs twice");
+    assert_refused(take(&sparse, 1, ""), "column '4' occurs twice");
     columns[1] = 5;
     assert_refused(take(&sparse, 1, ""), "outside the matrix");
     labels[0] = NAN;
@@ -245,7 +248,7 @@ static void matrices_are_borrowed_and_checked(void **state) {
 static void frames_give_the_bits_of_their_files(void **state) {
     (void)state;
     assert_ok(read_text(people, ""));
-    uint64_t fingerprint = tgr_data_fingerprint(data);
+    uint64_t fingerprint = tgr_data_fingerprint(data, TGR_F64);
     tgr_column columns[] = {
         {.name = "age", .numbers = (double[]){10, NAN, 40, 70}},
         {.name = "colour", .texts = (const char *[]){"red", "blue", NULL, "RED"}},
@@ -258,13 +261,13 @@ static void frames_give_the_bits_of_their_files(void **state) {
                         .frame = columns,
                         .labels.texts = (const char *[]){"cat", "dog", "dog", NULL}};
     assert_ok(take(&frame, 1, ""));
-    assert_true(tgr_data_fingerprint(data) == fingerprint);
+    assert_true(tgr_data_fingerprint(data, TGR_F64) == fingerprint);
     tgr_data *trained = tgr_data_retain(data);
     forget_data(NULL);
     frame.frame = (tgr_column[]){columns[2], columns[0], columns[1]};
     assert_ok(
         tgr_data_from_arrays_like(&frame, trained->encoding, NULL, true, NULL, &data, &error));
-    assert_true(tgr_data_fingerprint(data) == fingerprint);
+    assert_true(tgr_data_fingerprint(data, TGR_F64) == fingerprint);
     tgr_data_free(trained);
     assert_refused(take(&frame, 1, "label=age"), "not both");
 }

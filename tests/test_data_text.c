@@ -58,6 +58,8 @@ static void saved_forms_give_the_clean_table(void **state) {
         "a,b,y\n\"1,5\",1200,no\n-2,\"0,25\",yes\n3,7,no\n",
         "a,b,y\n1.5,\"1,200\",no\n-2,0.25,yes\n3,7,no\n",
         "a\tb\ty\n1.5\t1 200\tno\n\u22122\t25%\tyes\n$3\t7.00 \xe2\x82\xac\tno\n",
+        "a,b,y\n1.5,1200,no\n($2.00),0.25,yes\n3,7,no\n",
+        "a,b,y\n1.5,1200,no\n2-,0.25,yes\n3,7,no\n",
         "a|b|y\n1.5|1.2E+03|no\n-2|.25|yes\n+3|7.|no\n",
         "  a    b  y\n 1.5 1200  no\n-2\t0.25 yes \n 3      7  no\n",
         "\"a\",\"b\nc\",\"y\"\n\"1.5\",\"1200\",\"no\"\n -2 , 0.25 , \"yes\" \n3,7,no\xc2\xa0\n",
@@ -75,7 +77,7 @@ static void saved_forms_give_the_clean_table(void **state) {
         "2019,2020,y\n1.5,1200,no\n-2,0.25,yes\n3,7,no\n",
         "0,1,y\n1.5,1200,no\n-2,0.25,yes\n3,7,no\n",
         "a,a,y\n1.5,1200,no\na,a,y\n-2,0.25,yes\n3,7,no\n",
-        "caf\xe9,b,y\n1.5,1200,no\n-2,0.25,yes\n3,7,no\n"};
+        "caf\u00e9,b,y\n1.5,1200,no\n-2,0.25,yes\n3,7,no\n"};
     for (size_t i = 0; i < TGR_LENGTH(forms); i++) {
         if (read_text(forms[i], "") != TGR_OK)
             fail_msg("form %zu: %s", i, error.message);
@@ -115,7 +117,7 @@ static void bad_files_are_refused_with_their_line(void **state) {
         {"0 1:1\n1 1:-inf\n", "line 2: the value in '1:-inf'"},
         {"0 1:1\n1 1:1\nnan 1:1\n", "line 3: 'label' is missing"},
         {"0 1:1\n1 1:1\ninf 1:1\n", "line 3: 'inf'"},
-        {"0 1:1\n1 2:1 1:1 2:3\n", "line 2: index 2 occurs twice"},
+        {"0 1:1\n1 2:1 1:1 2:3\n", "line 2: the index '2' occurs twice"},
         {"0 1:1\n1 -1:1\n", "line 2: expected index:value"},
         {"0 1099511627776:1\n", "line 1: the index in '1099511627776:1' is past the limit"},
         {"0 18446744073709551617:1\n", "past the limit"}};
@@ -155,7 +157,7 @@ static void libsvm_takes_comments_queries_and_any_order(void **state) {
     assert_rows("-1 0 2.5 > 1; 0 0 0 > 0; 0 10 0 > 0");
     assert_described("classes", "[\"-1\",\"+1\"]");
     assert_non_null(data->table.first);
-    assert_ok(read_text("2 1:1 2:2\n4 2:3\n", "precision=f32"));
+    assert_ok(read_text("2 1:1 2:2\n4 2:3\n", "precision=f32 step=1"));
     assert_rows("1 2 > 0; 0 3 > 1");
     assert_true(!data->table.first && data->table.precision == TGR_F32);
 }
@@ -193,7 +195,7 @@ static void the_hosts_locale_changes_nothing(void **state) {
     (void)state;
     static const char text[] = "a,c,y\n0.1234567890123456789012,1.5,0.5\n?,2.5,1.5\n1e-40,1.5,2\n";
     assert_ok(read_text(text, "categorical=c positive=>0.75"));
-    uint64_t fingerprint = tgr_data_fingerprint(data);
+    uint64_t fingerprint = tgr_data_fingerprint(data, TGR_F64);
     if (!use_decimal_commas())
         skip();
     tgr_status status = read_text(text, "categorical=c positive=>0.75");
@@ -201,7 +203,7 @@ static void the_hosts_locale_changes_nothing(void **state) {
         status = read_again(text, true);
     setlocale(LC_NUMERIC, "C");
     assert_ok(status);
-    assert_true(tgr_data_fingerprint(data) == fingerprint);
+    assert_true(tgr_data_fingerprint(data, TGR_F64) == fingerprint);
 }
 
 /* Quoted line ends, and both bytes of CRLF, fall on every kind of block boundary. */
@@ -214,7 +216,7 @@ static void long_files_keep_their_rows_and_lines(void **state) {
         FILE *out = open_memstream(&text, &size);
         fprintf(out, "%*s,c,y\r\n", shift, "a");
         for (int r = 0; r < ROWS; r++)
-            fprintf(out, "%05d,\"p\r\n\"\"q\",%d\r\n", r, r % 2);
+            fprintf(out, "%5d,\"p\r\n\"\"q\",%d\r\n", r, r % 2);
         fflush(out);
         assert_ok(read_text(text, ""));
         assert_true(data->table.rows == ROWS && data->table.columns == 2);

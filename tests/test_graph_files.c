@@ -155,7 +155,7 @@ static void bad_graphs_are_refused_with_their_line(void **state) {
         {"0 1 2 3\n1 0 2\n2 0 1 3 4\n", "one edge a line"},
         {"2\n0 1\n1 2\n2 3\n", "line 1: the count 2 fits neither"},
         {"9999999\n0 1\n", "limit"},
-        {"a b\nb Z\xFCrich\n", "line 2: a node's id is not UTF-8"},
+        {"a b\nb Z\xFCrich\n", "line 2: this is not UTF-8 text. Name the file's encoding"},
         {"0: 1 2\n1: 0 2\n2: 0 1\n", "one edge a line"},
         {"0: 1, 2\n1: 0, 2\n2: 0, 1\n", "one edge a line"},
         {"*Vertices 2\n1 \"a\"\n", "Pajek"},

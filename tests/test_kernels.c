@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include "base/memory.h"
+#include "kernel/binned.h"
 #include "kernel/kernel.h"
 #include "kernel/sum.h"
 
@@ -176,18 +177,19 @@ static void sums_ignore_order(void) {
     assert_near(forward[0] + forward[1], (double)exact, 1e-14);
 }
 
-static void logistic_slopes_keep_their_digits(void) {
+static void logistic_derivatives_keep_their_digits(void) {
     enum { COUNT = 37 };
-    double scores[COUNT], target[COUNT], plain[COUNT], slopes[COUNT];
+    double scores[COUNT], target[COUNT], plain[COUNT], derivatives[COUNT];
     double reach = kernels->precision == TGR_F32 ? 39 : (double)roll(1, 299);
-    tgr_linear model = {.rows.count = COUNT, .target = target, .logistic = true, .weight = 1};
+    tgr_linear model = {
+        .rows.count = COUNT, .target = target, .loss = TGR_KERNEL_LOGISTIC, .weight = 1};
     kernels->fill(target, 0, COUNT);
     tgr_scale(kernels, scores, reach, tgr_real_at(kernels, a.real, roll(0, 999)), COUNT);
     kernels->widen(plain, scores, COUNT);
-    kernels->slopes(&model, scores, NULL);
-    kernels->widen(slopes, scores, COUNT);
+    kernels->derivatives(&model, scores, NULL);
+    kernels->widen(derivatives, scores, COUNT);
     for (size_t k = 0; k < COUNT; k++)
-        assert_near(slopes[k] * (1 + exp(-plain[k])), 1,
+        assert_near(derivatives[k] * (1 + exp(-plain[k])), 1,
                     kernels->precision == TGR_F32 ? 5e-7 : 1e-15);
 }
 
@@ -200,6 +202,7 @@ static void linear(void) {
                                  .count = roll(1, 147)},
                         .target = b.real,
                         .intercept = roll(0, 1),
+                        .loss = TGR_KERNEL_SQUARED,
                         .weight = 0.01};
     for (size_t r = 0; r < TGR_LENGTH(index); r++)
         index[r] = roll(0, 149);
@@ -217,17 +220,125 @@ static void linear(void) {
     }
 }
 
+enum { TABLE_ROWS = 150, MOST_COLUMNS = 50 };
+
+/* Some rows of a dense or sparse table with the values of `a`. `dense` gets the whole table. */
+static tgr_rows some_rows(double dense[TABLE_ROWS][MOST_COLUMNS]) {
+    static size_t index[TABLE_ROWS];
+    static int64_t first[TABLE_ROWS + 1];
+    static int32_t column[ROOM];
+    bool sparse = roll(0, 1);
+    tgr_rows rows = {.values = a.real, .first = sparse ? first : NULL, .begin = 3};
+    rows.column = sparse ? column : NULL;
+    rows.columns = roll(0, 1) ? roll(1, 4) : roll(5, MOST_COLUMNS);
+    rows.index = roll(0, 1) ? index : NULL;
+    rows.count = roll(1, TABLE_ROWS - rows.begin);
+    for (size_t r = 0, used = 0; r < TABLE_ROWS; r++) {
+        index[r] = roll(0, TABLE_ROWS - 1);
+        for (size_t j = 0; j < rows.columns; j++) {
+            column[used] = (int32_t)j;
+            dense[r][j] = !sparse || roll(0, 1) ? a.plain[used++] : 0;
+        }
+        first[r + 1] = (int64_t)used;
+    }
+    return rows;
+}
+
+static void row_dots(void) {
+    static double dense[TABLE_ROWS][MOST_COLUMNS];
+    tgr_rows rows = some_rows(dense);
+    kernels->row_dots(&rows, b.real, 0.25, out.real);
+    for (size_t r = 0; r < rows.count; r++) {
+        out.plain[r] = 0.25;
+        for (size_t j = 0; j < rows.columns; j++)
+            out.plain[r] += dense[tgr_row_number(&rows, r)][j] * b.plain[j];
+    }
+}
+
+static void add_rows(void) {
+    static double dense[TABLE_ROWS][MOST_COLUMNS];
+    double coefficients[TABLE_ROWS + 1];
+    tgr_rows rows = some_rows(dense);
+    kernels->fill(coefficients, NAN, TABLE_ROWS + 1);
+    kernels->narrow(coefficients, b.plain, rows.count);
+    kernels->add_rows(&rows, coefficients, out.real);
+    for (size_t r = 0; r < rows.count; r++)
+        for (size_t j = 0; j < rows.columns; j++)
+            out.plain[j] += dense[tgr_row_number(&rows, r)][j] * b.plain[r];
+}
+
+enum { TERMS = 64, ENTRIES = 19 };
+
+/* Deposits every `stride`-th vector, going round until all are in. `stride` is odd. */
+/* Takes the terms `stride` apart, in batches of random sizes. */
+static void binned_sum(double terms[TERMS][ENTRIES], size_t stride, double total[ENTRIES]) {
+    double batch[TERMS][ENTRIES];
+    tgr_binned sum[ENTRIES];
+    for (size_t k = 0; k < TERMS; k++)
+        memcpy(batch[k], terms[k * stride % TERMS], sizeof batch[k]);
+    for (size_t done = 0, count = 0; done < TERMS; done += count) {
+        count = roll(0, 1) ? TERMS - done : roll(1, TERMS - done);
+        kernels->deposit(&(tgr_deposit){.terms = batch[done],
+                                        .count = count,
+                                        .stride = ENTRIES,
+                                        .length = ENTRIES,
+                                        .before = done ? sum : NULL,
+                                        .after = done + count < TERMS ? sum : NULL,
+                                        .values = total});
+    }
+    assert_memory_equal(batch, (double[TERMS][ENTRIES]){{0}}, sizeof batch);
+}
+
+static void binned_sums_ignore_order_and_grouping(void) {
+    double terms[TERMS][ENTRIES], total[ENTRIES], other[ENTRIES];
+    tgr_binned halves[2][ENTRIES] = {0};
+    int centre = (int)roll(0, 1700) - 900, spread = (int)roll(0, 150);
+    for (size_t k = 0; k < TERMS; k++) {
+        for (size_t j = 0; j < ENTRIES; j++)
+            terms[k][j] = ldexp(tgr_random_normal(&dice), centre + (int)roll(0, spread));
+        tgr_binned *half = halves[roll(0, 1)];
+        kernels->deposit(&(tgr_deposit){.terms = memcpy(other, terms[k], sizeof other),
+                                        .count = 1,
+                                        .length = ENTRIES,
+                                        .before = half,
+                                        .after = half});
+    }
+    binned_sum(terms, 1, total);
+    binned_sum(terms, 2 * roll(1, TERMS / 2 - 1) + 1, other);
+    assert_memory_equal(total, other, sizeof total);
+    for (size_t j = 0; j < ENTRIES; j++) /* as ranks merge theirs */
+        other[j] = tgr_binned_value(tgr_binned_add(halves[0][j], halves[1][j]));
+    assert_memory_equal(total, other, sizeof total);
+}
+
+/* Whole numbers below 2⁵⁷ that cancel in pairs, but for a few units. Plain addition loses those. */
+static void binned_sums_keep_what_cancellation_leaves(void) {
+    double terms[TERMS][ENTRIES], total[ENTRIES], left[ENTRIES] = {0};
+    double unit = ldexp(1, (int)roll(0, 1600) - 800);
+    for (size_t j = 0; j < ENTRIES; j++)
+        for (size_t k = 0; k < TERMS; k += 4) {
+            terms[k][j] = unit * (double)roll(0, UINT64_C(1) << 57);
+            terms[k + 2][j] = -terms[k][j];
+            left[j] += terms[k + 1][j] = unit * (double)roll(0, 9);
+            left[j] += terms[k + 3][j] = -unit * (double)roll(0, 9);
+        }
+    binned_sum(terms, 1, total);
+    for (size_t j = 0; j < ENTRIES; j++)
+        assert_near(total[j], left[j], 0);
+}
+
 static void huge_margins_stay_finite(void) {
     double scores[4], target[2], loss = 0;
     _Alignas(TGR_CACHE_LINE) char scratch[2 * TGR_CACHE_LINE];
-    tgr_linear model = {.rows.count = 2, .target = target, .logistic = true, .weight = 1};
+    tgr_linear model = {
+        .rows.count = 2, .target = target, .loss = TGR_KERNEL_LOGISTIC, .weight = 1};
     kernels->narrow(target, (double[]){0, 0}, 2);
     kernels->narrow(scores, (double[]){1000, -1000}, 2);
-    kernels->slopes(&model, scores, &loss);
+    kernels->derivatives(&model, scores, &loss);
     assert_near(loss, 1000, 0);
     memcpy(out.real, scores, 2 * kernels->size);
     kernels->narrow(scores, (double[]){-1000, 1000, 1000, -1000}, 4);
-    kernels->softmax_slopes(&model, 2, scores, scratch, &loss);
+    kernels->softmax_derivatives(&model, 2, scores, scratch, &loss);
     assert_near(loss, 3000, 1e-9);
     memcpy(tgr_real_at(kernels, out.real, 2), scores, 4 * kernels->size);
     memcpy(out.plain, (double[]){1, 0, -1, 1, 0, 0}, 6 * sizeof(double));
@@ -248,9 +359,13 @@ int main(void) {
         TRIAL(product),
         TRIAL(mix),
         TRIAL(linear),
+        TRIAL(row_dots),
+        TRIAL(add_rows),
         TRIAL(noise),
         TRIAL(sums_ignore_order),
-        TRIAL(logistic_slopes_keep_their_digits),
+        TRIAL(binned_sums_ignore_order_and_grouping),
+        TRIAL(binned_sums_keep_what_cancellation_leaves),
+        TRIAL(logistic_derivatives_keep_their_digits),
         TRIAL(huge_margins_stay_finite),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

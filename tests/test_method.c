@@ -169,7 +169,7 @@ static void coefficients_ahead_take_the_next_step(void **state) {
     double values[2];
     assert_int_equal(plan->steady.coefficient_count, 2);
     assert_true(plan->uses_iteration);
-    tgr_program_coefficients(&plan->steady, 3, (double[]){2, 20}, values);
+    tgr_program_coefficients(&plan->steady, 3, (double[]){2, 20}, 0, values);
     assert_near(values[0], 6, 0);
     assert_near(values[1], 5, 0);
 }
@@ -319,7 +319,7 @@ static void methods_describe_themselves(void **state) {
                             tgr_method_name_at(index));
         assert_true(json_string_length(json_object_get(each, "summary")) > 0);
     }
-    assert_int_equal(index, 18);
+    assert_int_equal(index, 19);
     json_decref(all);
 
     assert_ok(tgr_method_describe(scratch_file("my.own.method",

@@ -205,12 +205,13 @@ static void auto_weights_turn_lazy_for_the_method(void **state) {
                               {"ring:16", "weights=metropolis", "metropolis"}};
     tgr_mixing *mixing = NULL;
     for (size_t k = 0; k < TGR_LENGTH(cases); k++) {
-        json_t *notes = json_array();
+        tgr_notes *notes = tgr_notes_new();
         assert_ok(try_mixing(cases[k][0], cases[k][1], -1.0 / 3, notes, &mixing));
         assert_string_equal(tgr_mixing_rule(mixing), cases[k][2]);
-        assert_int_equal(mentions(notes, "lazy"), strcmp(cases[k][2], "lazy") == 0);
+        assert_int_equal(notes->count > 0 && strstr(notes->items[0], "lazy"),
+                         strcmp(cases[k][2], "lazy") == 0);
         tgr_mixing_free(mixing);
-        json_decref(notes);
+        tgr_notes_free(notes);
     }
     assert_refused(try_mixing("torus:4x4", "weights=metropolis", -1.0 / 3, NULL, &mixing),
                    "--weights lazy");

@@ -7,8 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/options.h"
-#include "base/transport.h"
+#include "comm/transport.h"
 #include "exchange/halo.h"
 #include "toy_state.h"
 
@@ -31,10 +30,19 @@ static void check_collectives(void) {
 
     char *all = NULL;
     size_t *offsets = NULL;
-    assert_ok(tgr_group_gather(group, "abcdefgh", (size_t)rank, &all, &offsets, &error));
+    assert_ok(tgr_group_allgather(group, "abcdefgh", (size_t)rank, &all, &offsets, &error));
     assert_int_equal(offsets[size], size * (size - 1) / 2);
     assert_memory_equal(all, "aababcabcd", offsets[size]);
     free(all), free(offsets);
+    assert_ok(tgr_group_gather(group, 2, "abcdefgh", (size_t)rank, &all, &offsets, &error));
+    if (rank == 2)
+        assert_memory_equal(all, "aababcabcd", offsets[size]);
+    else
+        assert_null(all);
+    free(all), free(offsets);
+    char word[] = {(char)('a' + rank), 'b', (char)('c' + rank)};
+    assert_ok(tgr_group_broadcast(group, word, sizeof word, &error));
+    assert_memory_equal(word, "abc", sizeof word);
 
     tgr_status own = rank > 0 ? tgr_fail(&error, TGR_INVALID, "bad file %d", rank) : TGR_OK;
     usleep(rank == 0 ? 400000 : 0); /* a late rank is not out of step */

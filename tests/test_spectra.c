@@ -1,8 +1,8 @@
 /* Generators, weight rules and spectra, against closed forms and dense algebra. */
 #include "network_check.h"
 
-#include "base/blas.h"
 #include "base/memory.h"
+#include "linalg/blas.h"
 
 static void generators_have_the_right_size(void **state) {
     (void)state;

@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include "base/memory.h"
+#include "trackgrad/data.h"
 #include "trackgrad/train.h"
 
 /* f_i = Σ_j (j + 1)/2 × scale × (x_j − i)², so that x* is the mean of the nodes' numbers. */
@@ -201,6 +202,69 @@ static void the_quadratic_has_the_heterogeneity_asked_for(void **state) {
     tgr_run_free(run);
 }
 
+/* With a = ±1, b = 1 + 3a and l2 = ½, the optimum is w = 2 with f = ½ + 1. */
+static void the_result_describes_a_run_on_data(void **state) {
+    (void)state;
+    tgr_options *options = options_from("model=least-squares l2=0.5 network=ring:4 split=sorted");
+    tgr_arrays arrays = {.rows = 6,
+                         .columns = 1,
+                         .values = (double[]){1, -1, 1, -1, 1, -1},
+                         .labels.numbers = (double[]){4, -2, 4, -2, 4, -2}};
+    tgr_problem problem = {0};
+    tgr_run *run = NULL;
+    assert_ok(tgr_data_from_arrays(&arrays, 1, options, NULL, &problem.data, &error));
+    assert_ok(tgr_run_new(&problem, options, &run, &error));
+    tgr_data_free(problem.data);
+    tgr_options_free(options);
+    tgr_result first = tgr_run_result(run);
+    assert_true(first.outcome == TGR_RUNNING && first.metrics[TGR_METRIC_ITERATION] == 0);
+    assert_true(first.step > 0 && first.step == first.first_step && first.step_changes == 0);
+
+    assert_ok(tgr_run_advance(run, 0, 0, &error));
+    tgr_result result = tgr_run_result(run);
+    assert_true(result.outcome == TGR_CONVERGED && !result.advice);
+    assert_near(result.metrics[TGR_METRIC_OBJECTIVE], 1.5, 1e-11);
+    assert_near(result.metrics[TGR_METRIC_ITERATION], (double)tgr_run_iteration(run), 0);
+    assert_true(result.metrics[TGR_METRIC_RELATIVE_ERROR] <= result.tolerance);
+    assert_string_equal(result.model, "least-squares");
+    assert_string_equal(result.method, "gt");
+    assert_string_equal(result.network, "ring:4");
+    assert_string_equal(result.weights, "metropolis");
+    assert_string_equal(result.split, "sorted");
+    assert_string_equal(result.precondition, "full");
+    assert_true(result.nodes == 4 && result.rows == 6 && result.batch == 0);
+    assert_true(result.features == 1 && result.dimension == 2);
+    assert_true(result.l2 == 0.5 && result.l1 == 0 && result.first_step == first.step);
+    assert_near(result.p, 8.0 / 9, 1e-12); /* the eigenvalues are 1, ⅓, ⅓ and −⅓ */
+    assert_true(result.train_seconds >= result.loop_seconds && result.loop_seconds > 0);
+    tgr_run_free(run);
+}
+
+static void the_result_has_the_restarts_notes_and_advice(void **state) {
+    (void)state;
+    tgr_options *options = options_from("problem=quadratic:dim=3,zeta=1 network=ring:1");
+    assert_ok(tgr_options_set(options, "method",
+                              "is exact\nauto_step = 100/L\niterate\n x = x - step*grad(x)\n",
+                              &error));
+    tgr_run *run = NULL;
+    assert_ok(tgr_train(NULL, options, &run, &error));
+    tgr_result result = tgr_run_result(run);
+    assert_true(result.outcome == TGR_CONVERGED && result.step < 2);
+    assert_true(result.restarts > 0 && result.step_changes >= result.restarts);
+    assert_near(ldexp(result.step, (int)result.step_changes), result.first_step, 0);
+    assert_true(result.rows == 0 && result.features == 3 && !result.split);
+    assert_true(result.note_count == 1 && strstr(result.notes[0], "single node"));
+    tgr_run_free(run);
+
+    assert_ok(tgr_options_set(options, "step", "3", &error));
+    assert_ok(tgr_train(NULL, options, &run, &error));
+    result = tgr_run_result(run);
+    assert_true(result.outcome == TGR_DIVERGED && strstr(result.advice, "smaller --step"));
+    assert_true(result.step == 3 && result.restarts == 0);
+    tgr_run_free(run);
+    tgr_options_free(options);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_callback_needs_no_step_at_any_scale),
@@ -212,6 +276,8 @@ int main(void) {
         cmocka_unit_test(an_interrupt_ends_the_run),
         cmocka_unit_test(steps_decay_as_stated),
         cmocka_unit_test(the_quadratic_has_the_heterogeneity_asked_for),
+        cmocka_unit_test(the_result_describes_a_run_on_data),
+        cmocka_unit_test(the_result_has_the_restarts_notes_and_advice),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,7 +3,7 @@
 #define TGR_TESTS_TOY_STATE_H
 
 #include "base/memory.h"
-#include "solver/checkpoint.h"
+#include "checkpoint/checkpoint.h"
 
 static inline void *toy_row(void *context, int variable, int32_t local) {
     const tgr_checkpoint *toy = context;

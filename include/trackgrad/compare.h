@@ -52,7 +52,7 @@ TGR_API tgr_status tgr_comparison_summary(const tgr_comparison *comparison, char
 TGR_API const double *tgr_comparison_history(const tgr_comparison *comparison, size_t run,
                                              size_t *rows);
 
-/* Writes runs.csv, report.html and its figures into `folder`, each atomically. `command` is shown
+/* Writes runs.csv, report.html and its figures into `folder`, as a set. `command` is shown
  * in the report, and may be NULL. In a group, only rank 0 writes. Collective. */
 TGR_API tgr_status tgr_comparison_save(const tgr_comparison *comparison, const char *folder,
                                        const char *command, tgr_error *error);

@@ -50,8 +50,9 @@ typedef struct {
 } tgr_arrays;
 
 /* Makes data from `count` parts, which are one site each if there are several. With a group, these
- * are this rank's own rows. A single matrix in the precision of the options is borrowed: `values`,
- * `first` and `column` must stay unchanged until the data and its runs are freed. */
+ * are this rank's own rows, which the option `min-count` protects. A single matrix in the precision
+ * of the options is borrowed: `values`, `first` and `column` must stay unchanged until the data and
+ * its runs are freed. */
 TGR_API tgr_status tgr_data_from_arrays(const tgr_arrays *parts, size_t count,
                                         const tgr_options *options, struct tgr_group *group,
                                         tgr_data **data, tgr_error *error);
@@ -81,6 +82,7 @@ TGR_API const tgr_encoding *tgr_data_encoding(const tgr_data *data);
  *   label         the label column's name; null if the labels are no column
  *   task          "classification" or "regression"
  *   classes       the labels as written, in order; class_counts has the rows of each
+ *   event         of two classes, the second, whose probability the model gives; else null
  *   missing       the rule for missing cells; filled_cells and dropped_rows say what it did
  *   categorical   an object: the number of categories of each one-hot column
  *   ignored       the names of the columns that were left out

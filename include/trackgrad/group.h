@@ -3,7 +3,7 @@
  * A program that may be started by mpirun ends like this, so that a failure is told once:
  *
  *     status = tgr_group_agree(group, status, &error);
- *     if (status != TGR_OK && tgr_group_speaks(group))
+ *     if (status != TGR_OK && (tgr_group_speaks(group) || tgr_group_withheld(group)))
  *         fprintf(stderr, "%s\n", error.message);
  *     fflush(NULL);
  *     tgr_group_abort_if_broken(group, exit_status);
@@ -38,8 +38,13 @@ TGR_API int tgr_group_size(const tgr_group *group);
 /* Call after work that may fail on some ranks only. If any `status` is a failure, every rank gets
  * the lowest such rank's status and message, prefixed with that rank and its host unless all ranks
  * failed alike. Ranks that are waiting for this one in another call fail too, and the group is
- * then broken. Collective. */
+ * then broken. A message may quote private data, so the other ranks get it only up to its first
+ * quotation mark or square bracket. Collective. */
 TGR_API tgr_status tgr_group_agree(tgr_group *group, tgr_status status, tgr_error *error);
+
+/* Whether the last failure was this rank's own, and only this rank has the whole message. It should
+ * then print it too. */
+TGR_API bool tgr_group_withheld(const tgr_group *group);
 
 /* Whether a rank fell silent or out of step. Every later call on the group fails at once with the
  * same message, and the job has to be aborted, since finalising MPI would hang. */

@@ -23,7 +23,7 @@ TGR_API void tgr_model_free(tgr_model *model);
 
 /* All but the parameters and the encoding, as a JSON object for tgr_text_free.
  *
- *   model          "least-squares", "logistic", "softmax", or such as "mlp:128"
+ *   model          "least-squares", "logistic", "softmax", "huber", or such as "mlp:128"
  *   intercept      whether each row of weights is followed by one
  *   widths         the number of features, of units in each hidden layer, and of outputs
  *   classes        the labels as written, in order; empty for regression

@@ -4,7 +4,7 @@
 
 #include "trackgrad/network.h"
 
-/* Writes weights.mtx, report.html and its figures into `folder`, each atomically, for the mixing
+/* Writes weights.mtx, report.html and its figures into `folder`, as a set, for the mixing
  * matrix that tgr_network_analyse describes under the same `options`. A figure that would take too
  * long on a large network is left out, and the report says so. `command` is shown in the report,
  * and may be NULL. */

@@ -61,20 +61,22 @@ typedef enum {
     TGR_METRIC_OBJECTIVE,         /* f(x̄) */
     TGR_METRIC_GRADIENT_NORM,     /* ‖∇f(x̄)‖ */
     TGR_METRIC_CONSENSUS_ERROR,   /* (1/n) Σ ‖x_i − x̄‖² */
-    TGR_METRIC_RELATIVE_ERROR,    /* the estimate that the stopping rule holds against tolerance */
+    TGR_METRIC_RELATIVE_ERROR,    /* against the tolerance; at the end, proved for a linear model */
     TGR_METRIC_GAP,               /* f(x̄) − f*, where f* is known or given as `optimum` */
     TGR_METRIC_DISTANCE,          /* ‖x̄ − x*‖², where x* is known */
     TGR_METRIC_TRACKING_RESIDUAL, /* ‖mean(y) − mean(g)‖, for methods that state an invariant */
     TGR_METRIC_TEST_ACCURACY,
     TGR_METRIC_TEST_RMSE,
     TGR_METRIC_STEP,
-    TGR_METRIC_EXCHANGES,     /* rounds of communication so far */
+    TGR_METRIC_EXCHANGES,     /* the method's own, so far */
     TGR_METRIC_MESSAGES_SENT, /* from node to node, wherever the nodes live */
     TGR_METRIC_BYTES_SENT,
     TGR_METRIC_WIRE_MESSAGES, /* the part that really crossed between ranks */
     TGR_METRIC_WIRE_BYTES,
-    TGR_METRIC_CONTROL_BYTES, /* global sums between ranks, for metrics and tuning */
+    TGR_METRIC_CONTROL_BYTES, /* of the global sums of set-up, tuning and stopping */
     TGR_METRIC_SECONDS,
+    TGR_METRIC_ROUNDS,    /* sequential hops over links: exchanges, and the routes of global sums */
+    TGR_METRIC_GRADIENTS, /* of single rows, over all nodes */
     TGR_METRIC_COUNT
 } tgr_metric;
 
@@ -84,8 +86,9 @@ TGR_API const char *tgr_metric_name(tgr_metric metric);
 /* The name of an outcome, as in the summary: "converged", "not_converged" and so on. */
 TGR_API const char *tgr_outcome_name(tgr_outcome outcome);
 
-/* Sets a run up at iteration 0, or at the checkpoint with the option `resume`. In a group, every
- * rank makes the calls marked "collective", in the same order. Collective. */
+/* Sets a run up at iteration 0, or at the checkpoint with the option `resume`. The run holds the
+ * folder `out` until it is freed. In a group, every rank makes the calls marked "collective", in
+ * the same order. Collective. */
 TGR_API tgr_status tgr_run_new(const tgr_problem *problem, const tgr_options *options,
                                tgr_run **run, tgr_error *error);
 TGR_API void tgr_run_free(tgr_run *run);
@@ -128,12 +131,39 @@ TGR_API tgr_status tgr_run_nodes(tgr_run *run, double *x, tgr_error *error);
  * Collective. */
 TGR_API tgr_status tgr_run_model(tgr_run *run, struct tgr_model **model, tgr_error *error);
 
+/* A run's result and the settings that were chosen. Its pointers are valid until the run next
+ * advances, saves or is freed. Later versions add fields only at the end. */
+typedef struct {
+    tgr_outcome outcome;
+    const double *metrics; /* the last row of the history */
+    double tolerance;      /* that the run was held to */
+    const char *advice;    /* what to do about the outcome; may be NULL */
+    const char *const *notes;
+    size_t note_count;
+
+    const char *model, *method, *network, *weights;
+    const char *split; /* NULL without data */
+    size_t nodes, dimension;
+    size_t rows, features; /* without data, 0 and the dimension */
+    size_t batch;          /* 0 for all of a node's rows */
+    double l2, l1, p, c;
+
+    const char *precondition;                  /* "none", "diagonal" or "full" */
+    double step, first_step;                   /* before any decay: the last one, and the first */
+    int64_t step_changes, restarts, refreshes; /* by the automatic step; a refresh renews P */
+    double loop_seconds, train_seconds;        /* the second with the set-up */
+    double momentum; /* the last that the automatic step chose; 0 for none */
+} tgr_result;
+
+TGR_API tgr_result tgr_run_result(const tgr_run *run);
+
 /* The result, the settings that were chosen and any notes, as one JSON object. */
 TGR_API tgr_status tgr_run_summary(const tgr_run *run, char **json, tgr_error *error);
 
 /* Writes metrics.csv, report.html and, unless the run diverged, model.json and nodes.npy into
- * `folder`, each atomically. `command` is shown in the report, and may be NULL. Only rank 0
- * writes. Collective. */
+ * `folder`, as a set. A model there that got further is kept: see docs/output-folder.md, and the
+ * summary's key `saved`. `command` is shown in the report, and may be NULL. Only rank 0 writes.
+ * Collective. */
 TGR_API tgr_status tgr_run_save(tgr_run *run, const char *folder, const char *command,
                                 tgr_error *error);
 

@@ -20,7 +20,7 @@ from ._train import check_oracle_keywords
 _FACTORS = ("method", "network", "weights", "split", "step")
 _SHOWN = (
     *("label", "status", "step", "iterations", "objective", "gap", "consensus_error"),
-    *("test_accuracy", "test_rmse", "bytes_sent", "reason"),
+    *("test_accuracy", "test_rmse", "bytes_sent", "control_bytes", "reason"),
 )
 
 Choices = list[tuple[Any, Any]]  # each a label or None, and a value

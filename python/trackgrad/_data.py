@@ -1,7 +1,10 @@
 """Files, arrays, sparse matrices and frames as the library's data sets."""
 
 import ctypes
+import datetime
+import math
 import os
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -10,7 +13,6 @@ from numpy.typing import NDArray
 
 from . import _api
 from ._arrays import (
-    NUMERIC_KINDS,
     is_frame,
     is_instance,
     is_sparse,
@@ -22,8 +24,13 @@ from ._group import Group
 from ._library import Handle, call_for_json, encode, function, is_path
 from ._options import Options
 
-_COLUMN_OPTIONS = ("label", "ignore", "features", "categorical")
+_COLUMN_OPTIONS = ("label", "ignore", "features", "categorical", "numeric", "na", "recode")
+_CLASSIFIERS = (b"auto", b"mlp", b"logistic", b"softmax")
 _MOST_COLUMNS = np.iinfo(np.int32).max
+_LARGEST_EXACT = 2**53  # a float64 cannot tell larger whole numbers apart
+_FEW_CATEGORIES = 20
+_PLAIN_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
+_DIGIT = re.compile("[0-9]")
 
 Site = tuple[Any, Any, Any]  # a name or None, rows, and labels or None
 
@@ -41,10 +48,42 @@ def _factorize(values: Any) -> tuple[NDArray[Any], Any]:
         return values.factorize()
     if values.dtype.kind != "O":
         distinct, codes = np.unique(values, return_inverse=True)
-        return codes, distinct
+        return np.where(
+            np.isnat(values), -1, codes
+        ) if values.dtype.kind == "M" else codes, distinct
     seen: dict[Any, int] = {}
-    coded = [-1 if value is None else seen.setdefault(value, len(seen)) for value in values]
+    coded = [-1 if _is_missing(value) else seen.setdefault(value, len(seen)) for value in values]
     return np.array(coded), list(seen)
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def _is_span(value: Any) -> bool:
+    return isinstance(value, datetime.timedelta)
+
+
+def _as_numbers(values: Any) -> NDArray[Any] | None:
+    """A column of quantities as floats, with spans of time in days. None for any other column."""
+    if values.dtype.kind == "m":
+        values = values / np.timedelta64(1, "D")
+    if values.dtype.kind not in "iuf":
+        return None
+    is_series = is_instance(values, "pandas", "Series")
+    numbers = values.to_numpy(np.float64, na_value=np.nan) if is_series else values
+    numbers = real_array(numbers, "a column")
+    has_long_ids = values.dtype.kind != "f" and (np.abs(numbers) >= _LARGEST_EXACT).any()
+    return None if has_long_ids else numbers
+
+
+def _is_declared_text(texts: Any, rows: int) -> bool:
+    """Whether strings are text by their owner's choice: pandas would have read them as numbers, or
+    their "NA" as missing. Strings that differ in most rows are no categories in any case."""
+    if len(texts) > max(_FEW_CATEGORIES, rows / 2):
+        return False
+    is_code = all(map(_PLAIN_NUMBER.fullmatch, texts))
+    return is_code or ("NA" in texts and not any(map(_DIGIT.search, texts)))
 
 
 def as_table(X: Any) -> Any:
@@ -60,7 +99,7 @@ def needs_columns(table: Any) -> bool:
     if not isinstance(table, np.ndarray):
         return is_frame(table)
     kind = table.dtype.kind
-    return kind in "OUST" or (kind == "f" and bool(np.isnan(table.min(initial=0))))
+    return kind in "OUSTMm" or (kind == "f" and bool(np.isnan(table.min(initial=0))))
 
 
 class Part:
@@ -68,9 +107,10 @@ class Part:
 
     def __init__(self, table: Any, y: Any, options: Options, by_column: bool) -> None:
         self.arrays = _api.Arrays(*table.shape)
-        self.categorical: list[str] = []  # columns whose type says so, though they hold numbers
+        self.categorical: list[str] = []  # columns whose type says that they hold text
         self.text_columns: set[str | None] = set()  # None stands for y
-        self.has_classes = str(getattr(y, "dtype", "")) == "category"
+        self.has_classes = False  # the type of y says so
+        self.has_labels = y is not None
         self._kept: list[Any] = []
         if is_frame(table):
             self._take_columns([self._column(values, str(name)) for name, values in table.items()])
@@ -124,18 +164,24 @@ class Part:
         column = _api.Column(name=None if name is None else encode(name))
         if values.dtype.kind == "c":
             raise TypeError("the data must hold real numbers, not complex ones")
-        if values.dtype.kind in NUMERIC_KINDS and values.dtype.kind != "b":
-            if is_instance(values, "pandas", "Series"):
-                values = values.to_numpy(np.float64, na_value=np.nan)
-            column.numbers = self._address(real_array(values, "a column"))
+        if (numbers := _as_numbers(values)) is not None:
+            column.numbers = self._address(numbers)
             return column
         codes, distinct = _factorize(values)
+        if len(distinct) and values.dtype == object and all(map(_is_span, distinct)):
+            days = np.array([span / datetime.timedelta(days=1) for span in distinct] + [np.nan])
+            column.numbers = self._address(days[codes])
+            return column
         column.codes = self._address(np.ascontiguousarray(codes, np.int32))
         column.texts, column.text_count = strings(distinct), len(distinct)
+        declared = values.dtype.name == "category"
         if all(isinstance(value, str) for value in distinct):
             self.text_columns.add(name)
-        if name is not None and values.dtype.name == "category":
+            is_series = is_instance(values, "pandas", "Series")
+            declared = declared or (is_series and _is_declared_text(distinct, len(values)))
+        if declared and name is not None:
             self.categorical.append(name)
+        self.has_classes = self.has_classes or (declared and name is None)
         return column
 
 
@@ -210,6 +256,21 @@ class Source:
             part.arrays.name = None if name is None else encode(name)
             part.arrays.labels.name = label_name
             self.parts.append(part)
+        self._declare_types(tables[0], options, group)
+
+    def _declare_types(self, table: Any, options: Options, group: Group) -> None:
+        """Turns what the types at any site say into options, unless those say otherwise."""
+        own = [(part.categorical, part.has_classes) for part in self.parts]
+        declared = [each for parts in group.gather(own) for each in parts]
+        model = options["model"] or b""
+        may_classify = options["task"] != b"regression" and model.startswith(_CLASSIFIERS)
+        exempt = set((options["numeric"] or b"").split(b","))
+        if is_frame(table) and not may_classify and not self.parts[0].has_labels:
+            exempt.add(options["label"] or encode(table.columns[-1]))
+        names = dict.fromkeys(name for columns, _ in declared for name in columns)
+        options.set("categorical", [name for name in names if encode(name) not in exempt])
+        if may_classify and any(has_classes for _, has_classes in declared):
+            options.set("task", "classification")
 
     def load(self, options: Options, group: Any) -> tuple[Handle, Handle | None]:
         """The data and the test set. Both may borrow from this object."""
@@ -227,14 +288,9 @@ class Source:
 
     def _load_parts(self, options: Options, group: Any) -> Handle:
         first = self.parts[0]
-        options.set("categorical", first.categorical)
-        undecided = options["task"] == b"auto" and options["model"] != b"least-squares"
-        if first.has_classes and undecided:
-            options.set("task", "classification")
         arrays = (_api.Arrays * len(self.parts))(*(part.arrays for part in self.parts))
         data = Handle("data_from_arrays", arrays, len(arrays), options, group)
         if first.text_columns:
-            apart = first.arrays.labels.numbers or first.arrays.labels.codes
-            label = None if apart else call_for_json("data_describe", data)["label"]
+            label = None if first.has_labels else call_for_json("data_describe", data)["label"]
             self.has_text_labels = label in first.text_columns
         return data

@@ -16,7 +16,7 @@ from ._library import Handle, call, call_for_json, call_for_text, encode, functi
 from ._options import Options, check_keywords
 from ._record import Record, notes_of
 
-_WHOLE = re.compile(r"[+-]?(0|[1-9][0-9]{0,17})")
+_WHOLE = re.compile(r"[+-]?(0|[1-9][0-9]*)")
 _REAL = re.compile(r"[+-]?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 
 
@@ -25,7 +25,7 @@ def _typed(labels: list[str]) -> NDArray[Any]:
     if labels == ["False", "True"]:
         return np.array([False, True])
     for pattern, kind in ((_WHOLE, int), (_REAL, float)):
-        if all(map(pattern.fullmatch, labels)):
+        if all(map(pattern.fullmatch, labels)) and len(set(map(kind, labels))) == len(labels):
             return np.array(list(map(kind, labels)))
     return np.array(labels)
 

@@ -16,7 +16,14 @@ from ._options import Options, check_keywords
 from ._record import Record
 
 # These say how to read a source. A network's other options go with it into a run.
-_SOURCE_OPTIONS = ("seed", "directed")
+_SOURCE_OPTIONS = (
+    "seed",
+    "directed",
+    "encoding",
+    "network_format",
+    "network_separator",
+    "exact_node_case",
+)
 _MOST_NODES = np.iinfo(np.int32).max
 
 
@@ -71,7 +78,8 @@ class Network(Record):
     graph's order. Edge attributes are not used.
 
     The options are `weights`, `drop`, `absent`, `seed` and `directed`. The first three also hold in
-    runs on this network, unless a run sets them itself.
+    runs on this network, unless a run sets them itself. A file also takes `encoding`,
+    `network_format`, `network_separator` and `exact_node_case`.
 
     The keys of `trackgrad network --json` are attributes, and are computed on first use.
     """
@@ -165,9 +173,13 @@ class Network(Record):
         call("network_eigenvalues", self._handle, self._options, values.ctypes.data)
         return values
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Writes weights.mtx, and a report.html that draws the graph and its spectrum."""
-        call("network_save", self._handle, self._options, encode(folder), None)
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Writes weights.mtx, and a report.html that draws the graph and its spectrum.
+
+        A folder with a checkpoint, or with the files of a run or comparison, needs `overwrite`.
+        """
+        options = Options(self._keywords | {"overwrite": overwrite})
+        call("network_save", self._handle, options, encode(folder), None)
 
     def __repr__(self) -> str:
         return (

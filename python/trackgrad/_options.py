@@ -49,8 +49,11 @@ def as_text(keyword: str, value: Any) -> bytes:
 def _as_list(keyword: str, value: Any) -> bytes:
     if isinstance(value, np.ndarray):
         value = value.tolist()
-    if isinstance(value, Mapping):
-        return b",".join(encode(name) + b"=" + as_text(keyword, v) for name, v in value.items())
+    if isinstance(value, Mapping):  # as in recode={"sex": {"Male": "M"}} and na={"chol": [0, -9]}
+        return b",".join(
+            encode(name) + (b":" if isinstance(item, Mapping) else b"=") + _as_list(keyword, item)
+            for name, item in value.items()
+        )
     if isinstance(value, Iterable) and not is_path(value):
         return b",".join(as_text(keyword, item) for item in value)
     return as_text(keyword, value)

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from ._group import Group
 from ._job import Job
-from ._options import check_keywords
+from ._options import Options, check_keywords
 from ._run import run_job
 from ._train import warn_unless_done
 
@@ -125,7 +125,13 @@ class DecentralizedClassifier(ClassifierMixin, _Decentralized):
     def _targets(self, y: NDArray[Any], group: Group) -> NDArray[Any]:
         """Classes go by number, so that a label such as "NA" is never read as a missing cell."""
         check_classification_targets(y)
-        self.classes_ = np.unique(np.concatenate(group.gather(np.unique(y))))
+        own, rows = np.unique(y, return_counts=True)
+        fewest = int(Options({"min_count": self._keywords().get("min_count")})["min_count"] or 1)
+        if group.comm and rows.min() < fewest:  # before its name can leave this rank
+            raise ValueError(
+                f"a class has fewer rows on this rank than min_count, which is {fewest}"
+            )
+        self.classes_ = np.unique(np.concatenate(group.gather(own)))
         if len(self.classes_) < 2:
             raise ValueError(f"the data has only one class, {self.classes_[0]}")
         return np.searchsorted(self.classes_, y)

@@ -1,6 +1,5 @@
 core_sources()
 core_needs(jansson libjansson-dev)
-core_needs(openblas libopenblas-openmp-dev)
-core_needs(lapacke liblapacke-dev)
+core_needs(libutf8proc libutf8proc-dev)
 core_needs(libxxhash libxxhash-dev)
 core_needs_header(Random123/philox.h librandom123-dev)

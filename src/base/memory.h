@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+#include "trackgrad/status.h"
+
 #define TGR_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define TGR_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define TGR_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
@@ -24,6 +26,10 @@ bool tgr_reserve(void *array, size_t *capacity, size_t needed, size_t size);
 
 /* The memory that this process may use, for refusing a job before it starts. */
 double tgr_memory_limit(void);
+
+static inline size_t tgr_real_size(tgr_precision precision) {
+    return precision == TGR_F32 ? sizeof(float) : sizeof(double);
+}
 
 static inline size_t tgr_round_up(size_t value, size_t multiple) {
     return (value + multiple - 1) / multiple * multiple;

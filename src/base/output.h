@@ -1,4 +1,5 @@
-/* Files that appear whole or not at all. */
+/* Files that appear whole or not at all. A file that replaces another gets its permissions, and a
+ * symbolic link stays, while the file that it leads to is replaced. */
 #ifndef TGR_BASE_OUTPUT_H
 #define TGR_BASE_OUTPUT_H
 
@@ -9,7 +10,9 @@
 
 typedef struct {
     FILE *file; /* write here; errors are found when the output is committed */
-    char path[PATH_MAX], draft[PATH_MAX];
+    char path[PATH_MAX];
+    char target[PATH_MAX]; /* where the links of `path` lead */
+    char draft[PATH_MAX];  /* empty once in place, and for a device or pipe, which needs none */
 } tgr_output;
 
 /* Makes a folder and its missing parents. */
@@ -24,5 +27,21 @@ tgr_status tgr_output_commit(tgr_output *output, tgr_error *error);
 
 /* Drops the draft. Does nothing after a commit or a failed open. */
 void tgr_output_discard(tgr_output *output);
+
+/* For files that must change together. The first call makes a `finished` file, on the file system
+ * of `path`, the draft of `path`; it copies the file if `path` is a link. The second only renames
+ * the draft, so a full disk cannot stop it. */
+tgr_status tgr_output_adopt(tgr_output *output, const char *finished, const char *path,
+                            tgr_error *error);
+tgr_status tgr_output_place(tgr_output *output, tgr_error *error);
+
+/* Both calls, for one file: a rename that keeps permissions and links. */
+tgr_status tgr_move_file(const char *finished, const char *path, tgr_error *error);
+
+/* Lets the same people use `to` as `from`, and never more. Does nothing if `from` is missing. */
+void tgr_copy_permissions(const char *from, const char *to);
+
+/* A rename survives a power cut only once the folder that holds `path` is synced. */
+void tgr_sync_folder_of(const char *path);
 
 #endif

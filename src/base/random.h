@@ -1,4 +1,4 @@
-/* Counter-based random numbers: a value depends on what it is for, never on who asks or when. */
+/* Counter-based random numbers: a value depends on its key, not on the thread, rank or order. */
 #ifndef TGR_BASE_RANDOM_H
 #define TGR_BASE_RANDOM_H
 

@@ -1,4 +1,4 @@
-/* Numbers to and from text, whatever the host program's locale, and JSON helpers. */
+/* Numbers to and from text, whatever the host program's locale; comparing names; JSON helpers. */
 #include "base/text.h"
 
 #include <locale.h>
@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 #include "base/error.h"
 
@@ -64,16 +65,58 @@ const char *tgr_after_name(const char *text, const char *name) {
     return text[length] == '\0' ? "" : NULL;
 }
 
+/* Passes over ASCII, a word or more at a time. */
+static size_t skip_ascii(const char *text, size_t at, size_t length) {
+    const uint64_t high_bits = 0x8080808080808080;
+    uint64_t words[4];
+    for (; length - at >= sizeof words; at += sizeof words) {
+        memcpy(words, text + at, sizeof words);
+        if ((words[0] | words[1] | words[2] | words[3]) & high_bits)
+            break;
+    }
+    for (; length - at >= sizeof *words; at += sizeof *words) {
+        memcpy(words, text + at, sizeof *words);
+        if (*words & high_bits) /* the first byte is the lowest */
+            return at + (size_t)__builtin_ctzll(*words & high_bits) / 8;
+    }
+    while (at < length && !(text[at] & 0x80))
+        at++;
+    return at;
+}
+
+size_t tgr_utf8_prefix(const char *text, size_t length) {
+    size_t at = 0;
+    while ((at = skip_ascii(text, at, length)) < length) {
+        utf8proc_int32_t character = 0;
+        utf8proc_ssize_t size = utf8proc_iterate((const utf8proc_uint8_t *)text + at,
+                                                 (utf8proc_ssize_t)(length - at), &character);
+        if (size < 0)
+            break;
+        at += (size_t)size;
+    }
+    return at;
+}
+
 bool tgr_is_utf8(const char *text, size_t length) {
-    size_t ascii = 0;
-    while (ascii < length && !(text[ascii] & 0x80))
-        ascii++;
-    if (ascii == length)
-        return true;
-    json_t *checked = json_stringn(text, length);
-    bool valid = checked != NULL;
-    json_decref(checked);
-    return valid;
+    return tgr_utf8_prefix(text, length) == length;
+}
+
+char *tgr_name_key(const char *text, size_t length, tgr_letter_case rule) {
+    utf8proc_uint8_t *key = NULL;
+    utf8proc_ssize_t size =
+        utf8proc_map((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)length, &key,
+                     UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_IGNORE |
+                         (rule == TGR_ANY_CASE ? UTF8PROC_CASEFOLD : 0));
+    return size == UTF8PROC_ERROR_INVALIDUTF8 ? strndup(text, length) : (char *)key;
+}
+
+bool tgr_same_name(const char *text, size_t length, const char *name) {
+    char *one = tgr_name_key(text, length, TGR_ANY_CASE);
+    char *other = tgr_name_key(name, strlen(name), TGR_ANY_CASE);
+    bool same = one && other && strcmp(one, other) == 0;
+    free(one);
+    free(other);
+    return same;
 }
 
 json_t *tgr_json_number(double value) {
@@ -85,6 +128,19 @@ double tgr_json_number_at(const json_t *object, const char *key) {
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
+const char *tgr_json_difference(const json_t *a, const json_t *b) {
+    const json_t *objects[] = {a, b};
+    for (int k = 0; k < 2; k++) {
+        const char *key = NULL;
+        const json_t *value = NULL;
+        json_object_foreach((json_t *)objects[k], key, value) {
+            if (!json_equal(value, json_object_get(objects[1 - k], key)))
+                return key;
+        }
+    }
+    return NULL;
+}
+
 tgr_status tgr_json_text(json_t *value, char **text, tgr_error *error) {
     *text = json_dumps(value, JSON_INDENT(2));
     json_decref(value);
@@ -93,13 +149,4 @@ tgr_status tgr_json_text(json_t *value, char **text, tgr_error *error) {
 
 void tgr_text_free(char *text) {
     free(text);
-}
-
-void tgr_note(json_t *notes, const char *format, ...) {
-    char sentence[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    tgr_vformat(sentence, sizeof sentence, format, arguments);
-    va_end(arguments);
-    json_array_append_new(notes, json_string(sentence));
 }

@@ -3,46 +3,88 @@
 #include <stdio.h>
 
 #include "base/memory.h"
-#include "base/options.h"
+#include "base/text.h"
 #include "data/build.h"
-#include "data/cell.h"
+#include "data/columns.h"
 
 static bool is_given(const tgr_column *column) {
     return column->numbers || column->texts;
 }
 
-static tgr_status put_cell(tgr_part *part, size_t row, size_t index, const tgr_column *column,
-                           tgr_error *error) {
-    if (column->numbers) {
-        tgr_part_put_number(part, row, index, column->numbers[row]);
-        return TGR_OK;
-    }
+/* `known` has, per code, the word that it was stored as, or else 0. */
+static tgr_status put_text(tgr_part *part, size_t row, size_t index, const tgr_column *column,
+                           double *known, tgr_error *error) {
     int64_t code = column->codes ? column->codes[row] : (int64_t)row;
     if (!column->texts || (column->codes && code >= (int64_t)column->text_count))
         return tgr_part_fail(part, row, error, "column %zu has no number or text", index + 1);
+    double *cell = tgr_part_cell(part, row, index);
+    tgr_entry *entry =
+        known && code >= 0 ? tgr_cell_entry(&part->columns[index], known[code]) : NULL;
+    if (entry) {
+        entry->rows++;
+        *cell = known[code];
+        return TGR_OK;
+    }
     const char *text = code >= 0 && column->texts[code] ? column->texts[code] : "";
-    return tgr_part_put_text(part, row, index, text, strlen(text), error);
+    size_t length = strlen(text);
+    if (!tgr_is_utf8(text, length))
+        return tgr_part_fail(part, row, error, "the text in column %zu is not UTF-8", index + 1);
+    TGR_TRY(tgr_part_put_text(part, row, index, text, length, error));
+    if (known && code >= 0)
+        known[code] = *cell;
+    return TGR_OK;
+}
+
+static const tgr_column *column_at(const tgr_arrays *arrays, size_t count, size_t index) {
+    return index < count ? &arrays->frame[index] : &arrays->labels;
+}
+
+static tgr_status put_cells(const tgr_arrays *arrays, size_t count, double **known, tgr_part *part,
+                            tgr_error *error) {
+    for (size_t c = 0; c < part->width; c++) {
+        const tgr_column *column = column_at(arrays, count, c);
+        if (column->codes && !(known[c] = tgr_zeros(column->text_count, sizeof **known)))
+            return tgr_no_memory(error);
+    }
+    for (size_t r = 0; r < arrays->rows; r++) {
+        for (size_t c = 0; c < part->width; c++) {
+            const tgr_column *column = column_at(arrays, count, c);
+            if (column->numbers)
+                tgr_part_put_number(part, r, c, column->numbers[r]);
+            else
+                TGR_TRY(put_text(part, r, c, column, known[c], error));
+        }
+    }
+    return TGR_OK;
 }
 
 /* The cells are `count` columns, and then the labels if they are given apart. */
-static tgr_status take_cells(const tgr_arrays *arrays, size_t count, const tgr_options *options,
+static tgr_status take_cells(const tgr_arrays *arrays, size_t count, const tgr_recipe *recipe,
                              tgr_part *part, tgr_error *error) {
     size_t width = count + is_given(&arrays->labels);
-    TGR_TRY(tgr_part_set_width(part, width, tgr_decimal_mark(options), error));
+    TGR_TRY(tgr_part_set_width(part, width, 0, error));
     TGR_TRY(tgr_part_set_rows(part, arrays->rows, error));
     for (size_t c = 0; count && arrays->frame[0].name && c < width; c++) {
-        const char *name = c < count ? arrays->frame[c].name : arrays->labels.name;
+        const char *name = column_at(arrays, count, c)->name;
         name = name ? name : "label";
+        if (!tgr_is_utf8(name, strlen(name)))
+            return tgr_fail(error, TGR_INVALID, "%s: the name of column %zu is not UTF-8",
+                            part->name, c + 1);
         TGR_TRY(tgr_part_add_name(part, name, strlen(name), error));
     }
     part->labels_apart = width > count;
-    if (width > 0)
-        part->spelled = tgr_likely_label(&part->names, width, part->labels_apart ? NULL : options);
-    for (size_t r = 0; r < arrays->rows; r++)
-        for (size_t c = 0; c < width; c++)
-            TGR_TRY(put_cell(part, r, c, c < count ? &arrays->frame[c] : &arrays->labels, error));
-    tgr_part_settle_marks(part);
-    return TGR_OK;
+    if (width == 0)
+        return TGR_OK;
+    tgr_prepare_columns(part, tgr_settings_of(recipe->options), recipe->like);
+    if (part->labels_apart)
+        part->columns[count].room = TGR_ROOM_FOR_TEXT;
+    double **known = tgr_zeros(width, sizeof *known);
+    tgr_status status = known ? put_cells(arrays, count, known, part, error) : tgr_no_memory(error);
+    for (size_t c = 0; known && c < width; c++)
+        free(known[c]);
+    free(known);
+    tgr_part_settle(part);
+    return status;
 }
 
 static tgr_status check_sparse_row(tgr_part *part, size_t row, tgr_error *error) {
@@ -58,7 +100,7 @@ static tgr_status check_sparse_row(tgr_part *part, size_t row, tgr_error *error)
     if (!ascending)
         TGR_TRY(tgr_table_sort_row(table, row, &repeated, error));
     return repeated < 0 ? TGR_OK
-                        : tgr_part_fail(part, row, error, "column %d occurs twice", repeated);
+                        : tgr_part_fail(part, row, error, "column '%d' occurs twice", repeated);
 }
 
 static tgr_status check_matrix(tgr_part *part, tgr_precision precision, tgr_error *error) {
@@ -83,8 +125,8 @@ static tgr_status check_matrix(tgr_part *part, tgr_precision precision, tgr_erro
     return TGR_OK;
 }
 
-static tgr_status take_matrix(const tgr_arrays *arrays, tgr_precision precision, tgr_part *part,
-                              tgr_error *error) {
+static tgr_status take_matrix(const tgr_arrays *arrays, const tgr_settings *settings,
+                              tgr_part *part, tgr_error *error) {
     if (arrays->columns > TGR_MAX_FEATURES)
         return tgr_fail(error, TGR_INVALID, "%s has more features than the limit of %d", part->name,
                         TGR_MAX_FEATURES);
@@ -96,8 +138,9 @@ static tgr_status take_matrix(const tgr_arrays *arrays, tgr_precision precision,
                                .first = (int64_t *)arrays->first,
                                .column = arrays->first ? (int32_t *)arrays->column : NULL,
                                .borrowed = true};
-    TGR_TRY(check_matrix(part, precision, error));
-    if (arrays->precision == precision)
+    TGR_TRY(check_matrix(part, settings->precision, error));
+    tgr_precision precision = tgr_storage_precision(settings);
+    if (arrays->precision == precision || arrays->precision == settings->precision)
         return TGR_OK;
     tgr_table given = part->matrix;
     tgr_status status = tgr_table_select(&given, NULL, 0, precision, &part->matrix, error);
@@ -122,10 +165,9 @@ static tgr_status take_parts(const tgr_arrays *arrays, tgr_recipe *recipe, tgr_e
                                arrays->frame ? "frame" : "arrays", error));
         if (arrays->columns == 0)
             return tgr_fail(error, TGR_INVALID, "%s has no features", part->name);
-        TGR_TRY(
-            take_cells(arrays, arrays->frame ? arrays->columns : 0, recipe->options, part, error));
+        TGR_TRY(take_cells(arrays, arrays->frame ? arrays->columns : 0, recipe, part, error));
         if (!arrays->frame)
-            TGR_TRY(take_matrix(arrays, tgr_option_precision(recipe->options), part, error));
+            TGR_TRY(take_matrix(arrays, tgr_settings_of(recipe->options), part, error));
     }
     return TGR_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef TGR_DATA_BUILD_H
 #define TGR_DATA_BUILD_H
 
-#include "base/group.h"
+#include "comm/collectives.h"
 #include "data/data.h"
 #include "data/part.h"
 
@@ -13,18 +13,16 @@ typedef struct {
     tgr_group *group;         /* NULL unless each rank has parts of its own */
     const tgr_encoding *like; /* NULL to infer an encoding */
     bool need_labels;
+    bool rank_mark; /* the paths hold {rank}, though there may be only one */
 } tgr_recipe;
+
+/* Whether the option `min-count` protects the rows. */
+bool tgr_is_private(const tgr_recipe *recipe);
 
 /* Collective over the recipe's group, like every failure in it. */
 tgr_status tgr_data_build(const tgr_recipe *recipe, tgr_data **data, tgr_error *error);
 
 /* Releases `count` parts and frees their array. */
 void tgr_parts_free(tgr_part *parts, size_t count);
-
-/* The column that `word` names, by its header or its number from 1, or TGR_NO_COLUMN. */
-size_t tgr_find_column(const tgr_words *names, size_t width, const char *word, size_t length);
-
-/* The column that the options make the label, as far as one part can tell; or TGR_NO_COLUMN. */
-size_t tgr_likely_label(const tgr_words *names, size_t width, const tgr_options *options);
 
 #endif

@@ -1,10 +1,10 @@
 /* The life of a data set, and what it tells of itself. */
 #include "data/data.h"
 
+#define XXH_STATIC_LINKING_ONLY /* for a state on the stack */
 #include <xxhash.h>
 
 #include "base/memory.h"
-#include "base/options.h"
 #include "base/text.h"
 #include "data/encoding.h"
 
@@ -20,6 +20,7 @@ void tgr_data_free(tgr_data *data) {
         tgr_table_release(&data->table);
         tgr_encoding_free(data->encoding);
         json_decref(data->description);
+        tgr_paths_release(&data->files);
         free(data->target);
         free(data->site);
         free(data);
@@ -31,12 +32,29 @@ static uint64_t mix_in(uint64_t hash, const void *items, size_t count, size_t si
     return items ? XXH3_64bits_withSeed(items, count * size, hash) : hash;
 }
 
-uint64_t tgr_data_fingerprint(const tgr_data *data) {
+/* The hash that the values would have as an array of floats. */
+static uint64_t mix_in_rounded(uint64_t hash, const double *values, size_t count) {
+    XXH3_state_t state;
+    XXH3_INITSTATE(&state);
+    XXH3_64bits_reset_withSeed(&state, hash);
+    float block[1024];
+    for (size_t done = 0; done < count; done += TGR_LENGTH(block)) {
+        size_t length = TGR_MIN(TGR_LENGTH(block), count - done);
+        for (size_t k = 0; k < length; k++)
+            block[k] = (float)values[done + k];
+        XXH3_64bits_update(&state, block, length * sizeof *block);
+    }
+    return XXH3_64bits_digest(&state);
+}
+
+uint64_t tgr_data_fingerprint(const tgr_data *data, tgr_precision precision) {
     const tgr_table *table = &data->table;
     size_t entries = tgr_table_start(table, table->rows);
     uint64_t shape[] = {table->rows, table->columns, data->classes, data->sites};
     uint64_t hash = mix_in(0, shape, TGR_LENGTH(shape), sizeof *shape);
-    hash = mix_in(hash, table->values, entries, tgr_real_size(table->precision));
+    hash = precision == TGR_F32 && table->precision == TGR_F64
+               ? mix_in_rounded(hash, table->values, entries)
+               : mix_in(hash, table->values, entries, tgr_real_size(table->precision));
     hash = mix_in(hash, table->first, table->rows + 1, sizeof *table->first);
     hash = mix_in(hash, table->column, entries, sizeof *table->column);
     hash = mix_in(hash, data->target, table->rows, sizeof *data->target);

@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <stdatomic.h>
 
+#include "base/paths.h"
 #include "data/table.h"
 #include "trackgrad/data.h"
 
@@ -23,13 +24,15 @@ struct tgr_data {
     size_t total_rows;     /* over all ranks */
     struct tgr_data *test; /* a test set that came with the data, or NULL */
     json_t *description;   /* what was read and inferred, as tgr_data_describe gives it */
+    tgr_paths files;       /* that this process read it from */
     atomic_int references;
 };
 
 /* One more owner, who calls tgr_data_free. Returns `data`. */
 tgr_data *tgr_data_retain(tgr_data *data);
 
-/* A hash of this process's rows, targets and sites, to notice changed data. */
-uint64_t tgr_data_fingerprint(const tgr_data *data);
+/* A hash of this process's rows, targets and sites, to notice changed data. It takes the
+ * features as they are in that precision. */
+uint64_t tgr_data_fingerprint(const tgr_data *data, tgr_precision precision);
 
 #endif

@@ -5,7 +5,10 @@
 
 enum { MOST_NOTES = 30 };
 
-static json_t *count_classes(const tgr_data *data) {
+/* Training refuses a class that is too rare to be told of. In a test set, its count is left at 0.
+ */
+static json_t *count_classes(const tgr_draft *draft) {
+    const tgr_data *data = draft->data;
     json_t *counts = json_array();
     for (size_t k = 0; k < data->classes; k++)
         tgr_push(&counts, json_integer(0));
@@ -13,6 +16,9 @@ static json_t *count_classes(const tgr_data *data) {
         json_t *count = json_array_get(counts, (size_t)data->target[r]);
         json_integer_set(count, json_integer_value(count) + 1);
     }
+    for (size_t k = 0; k < json_array_size(counts); k++)
+        if ((size_t)json_integer_value(json_array_get(counts, k)) < draft->min_count)
+            json_integer_set(json_array_get(counts, k), 0);
     return counts;
 }
 
@@ -20,86 +26,82 @@ static json_t *site_entry(const char *name, size_t rows) {
     return json_pack("{s:s, s:I}", "name", name, "rows", (json_int_t)rows);
 }
 
-static tgr_status count_sites(const tgr_build *build, json_t **sites, tgr_error *error) {
-    const tgr_data *data = build->data;
-    if (build->sites.count == 0) {
-        for (size_t p = 0; (data->sites || data->per_rank) && p < build->count; p++)
-            tgr_push(sites, site_entry(build->parts[p].name, build->parts[p].kept));
-        return TGR_OK;
-    }
-    size_t *rows = tgr_zeros(data->sites, sizeof *rows);
-    if (!rows)
-        return tgr_no_memory(error);
-    for (size_t r = 0; r < data->table.rows; r++)
-        rows[data->site[r]]++;
-    tgr_status status = TGR_OK;
-    for (size_t s = 0; status == TGR_OK && s < data->sites; s++) {
-        const char *name = tgr_words_at(&build->sites, s);
-        tgr_push(sites, site_entry(name, rows[s]));
-        if (rows[s] == 0)
-            status = tgr_fail(error, TGR_INVALID,
-                              "the site '%s' has no rows left: each has a missing cell. Use "
-                              "--missing mean, or --ignore",
-                              tgr_show_string(name).text);
-    }
-    free(rows);
-    return status;
+static json_t *count_sites(const tgr_draft *draft) {
+    const tgr_data *data = draft->data;
+    json_t *sites = json_array();
+    for (size_t s = 0; s < draft->sites.count; s++)
+        tgr_push(&sites, site_entry(tgr_words_at(&draft->sites, s), draft->site_rows[s]));
+    for (size_t p = 0; !draft->sites.count && (data->sites || data->per_rank) && p < draft->count;
+         p++)
+        tgr_push(&sites, site_entry(draft->parts[p].name, draft->parts[p].kept));
+    return sites;
 }
 
-tgr_status tgr_offer_report(tgr_build *build, tgr_error *error) {
-    json_t *sites = json_array();
-    tgr_status status = count_sites(build, &sites, error);
-    if (status != TGR_OK) {
-        json_decref(sites);
-        return status;
-    }
-    json_t *notes = json_array();
+tgr_status tgr_offer_report(tgr_draft *draft, tgr_error *error) {
+    tgr_notes *notes = tgr_notes_new();
     size_t filled = 0, dropped = 0;
-    for (size_t p = 0; p < build->count; p++) {
-        filled += build->parts[p].filled_cells;
-        dropped += build->parts[p].rows - build->parts[p].kept;
-        json_array_extend(notes, build->parts[p].notes);
+    for (size_t p = 0; p < draft->count; p++) {
+        filled += draft->parts[p].filled_cells;
+        dropped += draft->parts[p].rows - draft->parts[p].kept;
+        tgr_notes_extend(notes, draft->parts[p].notes);
     }
-    return tgr_offer(build,
+    json_t *remarks = tgr_notes_json(notes);
+    tgr_notes_free(notes);
+    return tgr_offer(draft,
                      json_pack("{s:I, s:I, s:I, s:o, s:o, s:o}", "rows",
-                               (json_int_t)build->data->table.rows, "filled", (json_int_t)filled,
-                               "dropped", (json_int_t)dropped, "classes",
-                               count_classes(build->data), "sites", sites, "notes", notes),
+                               (json_int_t)draft->data->table.rows, "filled", (json_int_t)filled,
+                               "dropped", (json_int_t)dropped, "classes", count_classes(draft),
+                               "sites", count_sites(draft), "notes", remarks),
                      error);
 }
 
 /* The arrays `key` of all ranks, end to end. */
-static json_t *joined(const tgr_build *build, const char *key) {
+static json_t *joined(const tgr_draft *draft, const char *key) {
     json_t *all = json_array();
-    for (size_t i = 0; i < json_array_size(build->inbox); i++)
-        json_array_extend(all, json_object_get(json_array_get(build->inbox, i), key));
+    for (size_t i = 0; i < json_array_size(draft->inbox.items); i++)
+        json_array_extend(all, json_object_get(json_array_get(draft->inbox.items, i), key));
     return all;
 }
 
-static json_t *all_notes(const tgr_build *build, size_t filled, size_t dropped) {
-    json_t *notes = joined(build, "notes");
-    json_array_extend(notes, build->notes);
-    size_t count = json_array_size(notes);
-    while (json_array_size(notes) > MOST_NOTES)
-        json_array_remove(notes, json_array_size(notes) - 1);
+static json_t *all_notes(const tgr_draft *draft, size_t filled, size_t dropped) {
+    /* The notes on all parts go first, so that many parts cannot crowd them out. */
+    json_t *all = tgr_notes_json(draft->notes), *single = joined(draft, "notes");
+    json_array_extend(all, single);
+    json_decref(single);
+    size_t count = json_array_size(all);
+    tgr_notes *notes = tgr_notes_new();
+    for (size_t k = 0; k < count && k < MOST_NOTES; k++)
+        tgr_note(notes, "%s", json_string_value(json_array_get(all, k)));
+    json_decref(all);
     if (count > MOST_NOTES)
         tgr_note(notes, "There were %zu more such notes.", count - MOST_NOTES);
     if (filled)
         tgr_note(notes, "Filled %zu missing cell%s with the %s mean.", filled,
-                 filled == 1 ? "" : "s", build->inferring ? "column's" : "training data's");
+                 filled == 1 ? "" : "s",
+                 draft->purpose == TGR_TO_TRAIN ? "column's" : "training data's");
     if (dropped)
         tgr_note(notes, "Dropped %zu row%s with a missing %s.", dropped, dropped == 1 ? "" : "s",
-                 strcmp(tgr_options_get(build->options, "missing"), "drop") == 0 ? "cell"
-                                                                                 : "label or site");
-    return notes;
+                 draft->settings->missing == TGR_MISSING_DROP ? "cell" : "label or site");
+    all = tgr_notes_json(notes);
+    tgr_notes_free(notes);
+    return all;
 }
 
-tgr_status tgr_describe(tgr_build *build, tgr_error *error) {
-    tgr_data *data = build->data;
+static json_int_t class_rows(const tgr_draft *draft, size_t class) {
+    json_int_t rows = 0;
+    for (size_t i = 0; i < json_array_size(draft->inbox.items); i++) {
+        const json_t *report = json_array_get(draft->inbox.items, i);
+        rows += json_integer_value(json_array_get(json_object_get(report, "classes"), class));
+    }
+    return rows;
+}
+
+tgr_status tgr_describe(tgr_draft *draft, tgr_error *error) {
+    tgr_data *data = draft->data;
     const tgr_encoding *encoding = data->encoding;
     json_t *counts = json_array(), *categorical = json_object(), *ignored = json_array();
     for (size_t k = 0; k < data->classes; k++)
-        tgr_push(&counts, json_integer((json_int_t)tgr_inbox_sum_at(build, "classes", k)));
+        tgr_push(&counts, json_integer(class_rows(draft, k)));
     for (size_t f = 0; f < encoding->count; f++) {
         const tgr_field *field = &encoding->fields[f];
         if (field->role == TGR_IGNORED)
@@ -108,19 +110,20 @@ tgr_status tgr_describe(tgr_build *build, tgr_error *error) {
             json_object_set_new(categorical, tgr_encoding_name(encoding, f).text,
                                 json_integer((json_int_t)field->categories.count));
     }
-    size_t filled = (size_t)tgr_inbox_sum(build, "filled");
-    size_t dropped = (size_t)tgr_inbox_sum(build, "dropped");
+    size_t filled = (size_t)tgr_inbox_sum(draft, "filled");
+    size_t dropped = (size_t)tgr_inbox_sum(draft, "dropped");
     tgr_shown label = tgr_encoding_name(encoding, encoding->label);
-    data->total_rows = (size_t)tgr_inbox_sum(build, "rows");
+    data->total_rows = (size_t)tgr_inbox_sum(draft, "rows");
     data->description = json_pack(
-        "{s:s, s:I, s:I, s:b, s:s?, s:s, s:o, s:o, s:s, s:I, s:I, s:o, s:o, s:o, s:o}", "format",
-        build->parts[0].format, "rows", (json_int_t)data->total_rows, "features",
+        "{s:s, s:I, s:I, s:b, s:s?, s:s, s:o, s:o, s:s?, s:s, s:I, s:I, s:o, s:o, s:o, s:o}",
+        "format", draft->parts[0].format, "rows", (json_int_t)data->total_rows, "features",
         (json_int_t)encoding->features, "sparse", data->table.first != NULL, "label",
         encoding->matrix ? NULL : label.text, "task",
         data->classes ? "classification" : "regression", "classes",
-        json_deep_copy(encoding->class_names), "class_counts", counts, "missing",
-        tgr_options_get(build->options, "missing"), "filled_cells", (json_int_t)filled,
-        "dropped_rows", (json_int_t)dropped, "categorical", categorical, "ignored", ignored,
-        "sites", joined(build, "sites"), "notes", all_notes(build, filled, dropped));
+        json_deep_copy(encoding->class_names), "class_counts", counts, "event",
+        data->classes == 2 ? tgr_encoding_class(encoding, 1) : NULL, "missing",
+        TGR_TEXT_OF(draft->options, missing), "filled_cells", (json_int_t)filled, "dropped_rows",
+        (json_int_t)dropped, "categorical", categorical, "ignored", ignored, "sites",
+        joined(draft, "sites"), "notes", all_notes(draft, filled, dropped));
     return data->description ? TGR_OK : tgr_no_memory(error);
 }

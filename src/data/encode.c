@@ -1,61 +1,42 @@
 /* Turning the parts' cells into the table, the targets and the sites, under a finished encoding. */
 #include "base/memory.h"
-#include "base/options.h"
 #include "base/text.h"
-#include "data/number.h"
 #include "data/steps.h"
+#include "data/tallies.h"
 
-/* A word's place in a list. Among truth values, 1 is true and 0 is false. */
-static size_t find_word(const tgr_words *list, const char *word) {
-    size_t place = tgr_words_find(list, word, strlen(word));
-    const char *truth = strcmp(word, "1") == 0 ? "true" : strcmp(word, "0") == 0 ? "false" : NULL;
-    return place == TGR_NO_WORD && truth ? tgr_words_find(list, truth, strlen(truth)) : place;
-}
-
-/* Finds the place in `list` of each word of a field. */
-static tgr_status look_up(const tgr_build *build, tgr_part *part, size_t field,
-                          const tgr_words *list, tgr_error *error) {
-    TGR_TRY(tgr_spell_field(build, part, field, error));
-    tgr_part_column *column = &part->columns[part->column_of[field]];
-    column->places = tgr_zeros(column->words.count, sizeof *column->places);
-    if (!column->places)
-        return tgr_no_memory(error);
-    for (size_t w = 0; w < column->words.count; w++) {
-        size_t place = find_word(list, tgr_words_at(&column->words, w));
-        column->places[w] = place == TGR_NO_WORD ? -1 : (double)place;
-    }
-    return TGR_OK;
-}
-
-/* A cell of a column that was looked up: its place, −1 if it has none, or NaN if it is missing. */
+/* A cell of a column whose words have places: its place, −1 if it has none, NaN if it is missing.
+ */
 static double place_of(const tgr_part_column *column, double cell) {
-    size_t word = tgr_cell_word(cell);
-    return word == TGR_NO_WORD ? NAN : column->places[word];
+    const tgr_entry *entry = tgr_cell_entry(column, cell);
+    return entry && tgr_is_present(entry) ? (double)entry->place : NAN;
 }
 
-static double target_of(const tgr_build *build, const tgr_part_column *column, double cell) {
-    if (build->data->classes)
-        return place_of(column, cell);
-    if (build->counting_labels) /* they were spelled to be counted, but proved to be quantities */
-        tgr_scan_number(tgr_words_at(&column->words, tgr_cell_word(cell)), '.', &cell);
-    return cell;
+static double target_of(const tgr_draft *draft, const tgr_part *part, size_t row, size_t column) {
+    const tgr_part_column *owner = &part->columns[column];
+    double cell = *tgr_part_cell(part, row, column), value = tgr_cell_value(owner, cell);
+    if (!part->positive)
+        return draft->data->classes ? place_of(owner, cell) : value;
+    bool present = !isnan(value) || (draft->text_labels && !isnan(place_of(owner, cell)));
+    return present ? (double)part->positive[row] : NAN;
 }
 
-static tgr_status encode_labels(tgr_build *build, tgr_part *part, size_t start, tgr_error *error) {
-    tgr_data *data = build->data;
-    size_t field = build->encoding->label, column = part->column_of[field];
+static tgr_status encode_labels(tgr_draft *draft, tgr_part *part, size_t start, tgr_error *error) {
+    tgr_data *data = draft->data;
+    size_t field = draft->encoding->label, column = part->column_of[field];
     bool known = column != TGR_NO_COLUMN;
-    if (known && data->classes)
-        TGR_TRY(look_up(build, part, field,
-                        &data->encoding->fields[data->encoding->label].categories, error));
+    if (known && data->classes && !part->positive)
+        TGR_TRY(tgr_place_words(draft, part, field, &tgr_trained_field(draft, field)->categories,
+                                error));
     for (size_t r = 0; known && data->target && r < part->rows; r++) {
         if (part->dropped[r])
             continue;
-        double target = target_of(build, &part->columns[column], *tgr_part_cell(part, r, column));
+        double target = target_of(draft, part, r, column);
         data->target[start++] = target;
         known = data->classes ? target >= 0 : isfinite(target);
-        if (!known && build->need_labels)
-            return tgr_part_fail(part, r, error, "the class '%s' is not in the training data",
+        if (!known && draft->purpose != TGR_TO_PREDICT)
+            return tgr_part_fail(part, r, error,
+                                 "the class '%s' is not in the training data; if it is another "
+                                 "name for one, use --recode",
                                  tgr_part_show(part, r, column).text);
     }
     if (!known) {
@@ -65,21 +46,11 @@ static tgr_status encode_labels(tgr_build *build, tgr_part *part, size_t start, 
     return TGR_OK;
 }
 
-static tgr_status encode_sites(tgr_build *build, size_t index, size_t start, tgr_error *error) {
-    tgr_part *part = &build->parts[index];
-    size_t field = build->site_field;
-    size_t column = field == TGR_NO_COLUMN ? field : part->column_of[field];
-    if (column != TGR_NO_COLUMN)
-        TGR_TRY(look_up(build, part, field, &build->sites, error));
-    for (size_t r = 0; build->data->site && r < part->rows; r++) {
-        if (part->dropped[r])
-            continue;
-        double site = column == TGR_NO_COLUMN
-                          ? (double)index
-                          : place_of(&part->columns[column], *tgr_part_cell(part, r, column));
-        build->data->site[start++] = (int32_t)site;
-    }
-    return TGR_OK;
+static void encode_sites(tgr_draft *draft, size_t index, size_t start) {
+    const tgr_part *part = &draft->parts[index];
+    for (size_t r = 0; draft->data->site && r < part->rows; r++)
+        if (!part->dropped[r])
+            draft->data->site[start++] = part->site ? part->site[r] : (int32_t)index;
 }
 
 /* Writes one row's entries, in order of their columns. */
@@ -87,8 +58,8 @@ typedef struct {
     const tgr_part *part;
     const tgr_field **fields; /* the features, and the column of each */
     size_t *columns, count;
-    size_t most_entries; /* in a row */
-    size_t unknown;
+    size_t most_entries;    /* in a row */
+    size_t unknown, filled; /* cells */
     double *values;
     int32_t *places;
 } row_encoder;
@@ -98,8 +69,12 @@ static size_t encode_row(row_encoder *encoder, const double *cells) {
     for (size_t i = 0; i < encoder->count; i++) {
         const tgr_field *field = encoder->fields[i];
         double cell = cells[encoder->columns[i]];
-        if (field->role == TGR_ONE_HOT)
-            cell = place_of(&encoder->part->columns[encoder->columns[i]], cell);
+        if (isnan(cell)) { /* as every cell of a one-hot column is */
+            const tgr_part_column *column = &encoder->part->columns[encoder->columns[i]];
+            cell =
+                field->role == TGR_ONE_HOT ? place_of(column, cell) : tgr_cell_value(column, cell);
+            encoder->filled += isnan(cell) != 0;
+        }
         if (field->role == TGR_NUMERIC) {
             encoder->places[entries] = (int32_t)field->offset;
             encoder->values[entries++] = isnan(cell) ? field->mean : cell;
@@ -168,9 +143,9 @@ static tgr_status fill_sparse(row_encoder *encoder, const tgr_part *part, tgr_ta
     return TGR_OK;
 }
 
-static tgr_status list_features(tgr_build *build, tgr_part *part, row_encoder *encoder,
+static tgr_status list_features(tgr_draft *draft, tgr_part *part, row_encoder *encoder,
                                 tgr_error *error) {
-    const tgr_encoding *encoding = build->encoding;
+    const tgr_encoding *encoding = draft->encoding;
     encoder->fields = tgr_zeros(encoding->count, sizeof(const tgr_field *));
     encoder->columns = tgr_zeros(encoding->count, sizeof *encoder->columns);
     if (!encoder->fields || !encoder->columns)
@@ -178,7 +153,7 @@ static tgr_status list_features(tgr_build *build, tgr_part *part, row_encoder *e
     for (size_t f = 0; f < encoding->count; f++) {
         const tgr_field *field = &encoding->fields[f];
         if (field->role == TGR_ONE_HOT)
-            TGR_TRY(look_up(build, part, f, &field->categories, error));
+            TGR_TRY(tgr_place_words(draft, part, f, &field->categories, error));
         else if (field->role != TGR_NUMERIC)
             continue;
         encoder->fields[encoder->count] = field;
@@ -191,16 +166,17 @@ static tgr_status list_features(tgr_build *build, tgr_part *part, row_encoder *e
 }
 
 /* Makes the part's matrix from its cells. */
-static tgr_status encode_cells(tgr_build *build, tgr_part *part, tgr_error *error) {
+static tgr_status encode_cells(tgr_draft *draft, tgr_part *part, tgr_error *error) {
     row_encoder encoder = {.part = part};
     tgr_table *table = &part->matrix;
-    *table = (tgr_table){.columns = build->encoding->features,
-                         .precision = tgr_option_precision(build->options)};
-    tgr_status status = list_features(build, part, &encoder, error);
+    *table = (tgr_table){.columns = draft->encoding->features,
+                         .precision = tgr_storage_precision(draft->settings)};
+    tgr_status status = list_features(draft, part, &encoder, error);
     if (status == TGR_OK)
         status = tgr_mostly_filled((double)encoder.count, 1, (double)table->columns)
                      ? fill_dense(&encoder, part, table, error)
                      : fill_sparse(&encoder, part, table, error);
+    part->filled_cells += encoder.filled;
     if (encoder.unknown)
         tgr_note(part->notes,
                  "%s: %zu cells hold a category that the training data lacks, and count as none.",
@@ -233,32 +209,32 @@ static void rebase(const tgr_encoding *encoding, tgr_part *part) {
              part->name, entries - kept, encoding->features);
 }
 
-static tgr_status finish_matrix(const tgr_build *build, tgr_part *part, tgr_error *error) {
+static tgr_status finish_matrix(const tgr_draft *draft, tgr_part *part, tgr_error *error) {
     if (part->least_index >= 0)
-        rebase(build->encoding, part);
-    part->matrix.columns = build->encoding->features;
-    return part->matrix.first && build->dense ? tgr_table_densify(&part->matrix, error) : TGR_OK;
+        rebase(draft->encoding, part);
+    part->matrix.columns = draft->encoding->features;
+    return part->matrix.first && draft->dense ? tgr_table_densify(&part->matrix, error) : TGR_OK;
 }
 
-tgr_status tgr_encode_rows(tgr_build *build, tgr_error *error) {
-    tgr_data *data = build->data;
+tgr_status tgr_encode_rows(tgr_draft *draft, tgr_error *error) {
+    tgr_data *data = draft->data;
     size_t rows = 0;
-    for (size_t p = 0; p < build->count; p++)
-        rows += build->parts[p].kept;
+    for (size_t p = 0; p < draft->count; p++)
+        rows += draft->parts[p].kept;
     data->classes = tgr_encoding_classes(data->encoding);
-    data->sites = build->sites.count;
-    if (data->sites == 0 && build->count > 1 && build->inferring)
-        data->sites = build->count;
+    data->sites = draft->sites.count;
+    if (data->sites == 0 && draft->count > 1 && draft->purpose == TGR_TO_TRAIN)
+        data->sites = draft->count;
     data->target = tgr_zeros(rows, sizeof *data->target);
     data->site = data->sites ? tgr_zeros(rows, sizeof *data->site) : NULL;
     if (!data->target || (data->sites && !data->site))
         return tgr_no_memory(error);
-    for (size_t p = 0; p < build->count; p++) {
-        tgr_part *part = &build->parts[p];
-        TGR_TRY(encode_labels(build, part, data->table.rows, error));
-        TGR_TRY(encode_sites(build, p, data->table.rows, error));
-        TGR_TRY(part->is_matrix ? finish_matrix(build, part, error)
-                                : encode_cells(build, part, error));
+    for (size_t p = 0; p < draft->count; p++) {
+        tgr_part *part = &draft->parts[p];
+        TGR_TRY(encode_labels(draft, part, data->table.rows, error));
+        encode_sites(draft, p, data->table.rows);
+        TGR_TRY(part->is_matrix ? finish_matrix(draft, part, error)
+                                : encode_cells(draft, part, error));
         free(part->cells);
         part->cells = NULL;
         if (p > 0)

@@ -34,6 +34,7 @@ void tgr_encoding_free(tgr_encoding *encoding) {
     for (size_t f = 0; f < encoding->count; f++) {
         tgr_words_release(&encoding->fields[f].categories);
         free(encoding->fields[f].shares);
+        json_decref(encoding->fields[f].edits);
     }
     free(encoding->fields);
     tgr_words_release(&encoding->names);

@@ -6,7 +6,8 @@
 #include <stdatomic.h>
 
 #include "data/safe_text.h"
-#include "data/words.h"
+#include "data/spelling.h"
+#include "options/settings.h"
 #include "trackgrad/data.h"
 
 enum {
@@ -20,10 +21,14 @@ typedef enum { TGR_IGNORED, TGR_NUMERIC, TGR_ONE_HOT, TGR_LABEL, TGR_SITE } tgr_
 /* What becomes of one column. */
 typedef struct {
     tgr_role role;
-    size_t offset;        /* its first feature */
-    double mean;          /* numeric: what fills a missing cell; NaN if unknown */
-    tgr_words categories; /* in order; for the label, the classes; numbers in their shortest form */
-    double *shares;       /* one-hot: what fills a missing cell, per category; NULL for zeros */
+    size_t offset;         /* its first feature */
+    double mean;           /* numeric: what fills a missing cell; NaN if unknown */
+    tgr_words categories;  /* in order and as spelled; for the label, the classes */
+    tgr_matching matching; /* which other spellings stand for them */
+    double *shares;        /* one-hot: what fills a missing cell, per category; NULL for zeros */
+    bool dates;            /* its numbers are days */
+    tgr_date_order_setting date_order; /* in which the training data wrote them, if that showed */
+    json_t *edits; /* [old, new] pairs from the options `na` and `recode`, or NULL */
 } tgr_field;
 
 struct tgr_encoding {
@@ -66,6 +71,10 @@ json_t *tgr_encoding_feature_names(const tgr_encoding *encoding);
 
 /* A field's name for messages: its header, or "column 3". */
 tgr_shown tgr_encoding_name(const tgr_encoding *encoding, size_t field);
+
+static inline bool tgr_is_feature(const tgr_field *field) {
+    return field->role == TGR_NUMERIC || field->role == TGR_ONE_HOT;
+}
 
 /* Sets each field's offset and, unless the features are a matrix, their number. */
 void tgr_encoding_lay_out(tgr_encoding *encoding);

@@ -8,6 +8,8 @@
 #include "data/encoding.h"
 
 static const char *const role_names[] = {"ignored", "numeric", "one-hot", "label", "site"};
+static const char *const matching_names[] = {"value", "loose", "exact"};
+static const char *const date_order_names[] = {"auto", "dmy", "mdy", "ymd"};
 
 static json_t *field_to_json(const tgr_encoding *encoding, size_t index) {
     const tgr_field *field = &encoding->fields[index];
@@ -23,8 +25,11 @@ static json_t *field_to_json(const tgr_encoding *encoding, size_t index) {
     }
     json_t *mean = field->role == TGR_NUMERIC ? tgr_json_number(field->mean) : NULL;
     json_t *json =
-        json_pack("{s:s*, s:s, s:o*, s:o*, s:o*}", "name", name, "role", role_names[field->role],
-                  "mean", mean, "categories", categories, "shares", shares);
+        json_pack("{s:s*, s:s, s:o*, s:s*, s:o*, s:s*, s:o*, s:o*}", "name", name, "role",
+                  role_names[field->role], "mean", mean, "dates",
+                  field->dates ? date_order_names[field->date_order] : NULL, "categories",
+                  categories, "match", count ? matching_names[field->matching] : NULL, "shares",
+                  shares, "recode", json_deep_copy(field->edits));
     if (!failed)
         return json;
     json_decref(json);
@@ -80,14 +85,45 @@ static tgr_status read_categories(const json_t *json, tgr_field *field, tgr_erro
     return TGR_OK;
 }
 
+/* The place of a member's value among `count` names: 0 if it is absent, `count` if it is none. */
+static size_t read_choice(const json_t *member, const char *const *names, size_t count) {
+    const char *name = json_string_value(member);
+    size_t choice = 0;
+    while (member && choice < count && !(name && strcmp(name, names[choice]) == 0))
+        choice++;
+    return choice;
+}
+
+static tgr_status read_edits(const json_t *edits, tgr_field *field, tgr_error *error) {
+    bool fits = !edits || json_is_array(edits);
+    for (size_t k = 0; k < json_array_size(edits); k++) {
+        const json_t *pair = json_array_get(edits, k);
+        fits = fits && json_array_size(pair) == 2 && json_is_string(json_array_get(pair, 0)) &&
+               json_is_string(json_array_get(pair, 1));
+    }
+    if (!fits)
+        return damaged("recode", error);
+    field->edits = json_deep_copy(edits);
+    return edits && !field->edits ? tgr_no_memory(error) : TGR_OK;
+}
+
+/* Version 1 has no "match", "dates" or "recode", and their absence means what it did there. */
 static tgr_status read_field(const json_t *json, tgr_field *field, tgr_error *error) {
-    const char *name = json_string_value(json_object_get(json, "role"));
-    size_t role = 0;
-    while (name && role < TGR_LENGTH(role_names) && strcmp(name, role_names[role]) != 0)
-        role++;
-    if (!name || role == TGR_LENGTH(role_names))
+    const json_t *named_role = json_object_get(json, "role"),
+                 *dates = json_object_get(json, "dates");
+    size_t role = read_choice(named_role, role_names, TGR_LENGTH(role_names));
+    size_t order = read_choice(dates, date_order_names, TGR_LENGTH(date_order_names));
+    size_t matching =
+        read_choice(json_object_get(json, "match"), matching_names, TGR_LENGTH(matching_names));
+    if (!named_role || role == TGR_LENGTH(role_names))
         return damaged("roles", error);
+    if (order == TGR_LENGTH(date_order_names) || matching == TGR_LENGTH(matching_names))
+        return damaged(order == TGR_LENGTH(date_order_names) ? "dates" : "match", error);
     field->role = (tgr_role)role;
+    field->matching = (tgr_matching)matching;
+    field->dates = dates != NULL;
+    field->date_order = (tgr_date_order_setting)order;
+    TGR_TRY(read_edits(json_object_get(json, "recode"), field, error));
     field->mean = tgr_json_number_at(json, "mean");
     bool listed = field->role == TGR_ONE_HOT || field->role == TGR_LABEL;
     return listed ? read_categories(json, field, error) : TGR_OK;

@@ -1,149 +1,309 @@
-/* Whether each column holds numbers, categories or nothing to learn from. */
+/* Whether each column holds numbers, dates, categories or nothing to learn from. This is judged by
+ * counts alone, so that no text leaves its host before it is known to be a category. */
+#include "data/kinds.h"
+
 #include "base/memory.h"
 #include "base/text.h"
-#include "data/cell.h"
+#include "data/date.h"
+#include "data/positive.h"
+#include "data/quantities.h"
 #include "data/steps.h"
 
-/* So many different words, one in nearly every cell, are ids. */
+/* So many different texts, one in nearly every cell, are ids. */
 enum { FEWEST_IDS = 10 };
 static const double id_share = 0.9;
 
-static bool is_counted(const tgr_field *field) {
-    return field->role == TGR_NUMERIC || field->role == TGR_LABEL;
+/* In private data, many texts that have fewer rows each than this many times --min-count may be the
+ * ids of patients who came several times. */
+enum { ID_VISITS = 4 };
+
+/* What a part tells of a column: its cells of each tgr_cell_kind, and then these. */
+enum {
+    DIFFERENT_WORDS = TGR_CELL_KINDS,
+    DIFFERENT_VALUES,
+    OTHER_THAN_CODES, /* 1 if it has a word that is not two capitals */
+    OTHER_THAN_DAYS,  /* 1 if it has a number that is no date such as 20240201 */
+    ALIKE,      /* 1 if it has few values, of which two are spelled apart but are one double */
+    SUBCODES,   /* 1 if two such have a fraction and both recur, as 250.1 and 250.10 would */
+    LONG_IDS,   /* 1 if two such are too long for a double */
+    DATE_ORDER, /* per tgr_date_order: 1 if its dates allow no other */
+    CENSUS_LENGTH = DATE_ORDER + TGR_DATE_ORDERS
+};
+
+/* The sums and the maxima of those numbers over all parts. */
+typedef struct {
+    double total[CENSUS_LENGTH], most[CENSUS_LENGTH];
+    double words, numbers, quantities; /* cells */
+} census;
+
+static bool is_two_capitals(const char *text) {
+    return strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == 2 && !text[2];
 }
 
-tgr_status tgr_offer_census(tgr_build *build, tgr_error *error) {
-    static const tgr_part_column unused = {0};
-    for (size_t p = 0; p < build->count; p++) {
-        const tgr_part *part = &build->parts[p];
-        json_t *numbers = json_array(), *words = json_array(), *distinct = json_array();
-        for (size_t f = 0; f < build->encoding->count; f++) {
-            bool counted = is_counted(&build->encoding->fields[f]);
-            size_t c = part->column_of[f];
-            const tgr_part_column *column = counted ? &part->columns[c] : &unused;
-            tgr_push(&numbers, json_integer(counted ? (json_int_t)tgr_part_numbers(part, c) : 0));
-            tgr_push(&words, json_integer((json_int_t)column->word_cells));
-            tgr_push(&distinct, json_integer((json_int_t)column->words.count));
+static void find_alike(const tgr_part_column *column, double *facts) {
+    const tgr_entry *end = column->entries + column->words.count;
+    for (const tgr_entry *one = column->entries; one < end; one++) {
+        for (const tgr_entry *other = column->entries; one->rows > 0 && other < one; other++) {
+            if (other->rows == 0 || one->derived || other->derived ||
+                !tgr_is_number(one->reading.kind) || one->reading.value != other->reading.value)
+                continue;
+            facts[ALIKE] = 1;
+            if (one->reading.value != floor(one->reading.value) && one->rows > 1 && other->rows > 1)
+                facts[SUBCODES] = 1;
+            if (fabs(one->reading.value) >= 0x1p53)
+                facts[LONG_IDS] = 1;
         }
-        TGR_TRY(tgr_offer(
-            build,
-            json_pack("{s:o, s:o, s:o}", "numbers", numbers, "words", words, "distinct", distinct),
-            error));
     }
+}
+
+static void take_census(const tgr_part *part, size_t c, double *facts) {
+    const tgr_part_column *column = &part->columns[c];
+    size_t cells[TGR_CELL_KINDS];
+    tgr_part_count_kinds(part, c, cells);
+    for (int kind = 0; kind < TGR_CELL_KINDS; kind++)
+        facts[kind] = (double)cells[kind];
+    for (size_t w = 0; w < column->words.count; w++) {
+        const tgr_entry *entry = &column->entries[w];
+        bool word = entry->rows > 0 && entry->reading.kind == TGR_CELL_WORD;
+        facts[DIFFERENT_WORDS] += word;
+        facts[DIFFERENT_VALUES] += entry->rows > 0 && tgr_is_present(entry);
+        if (word && !is_two_capitals(tgr_words_at(&column->words, w)))
+            facts[OTHER_THAN_CODES] = 1;
+    }
+    if (column->words.count > 1 && column->words.count <= TGR_FEW_CATEGORIES &&
+        part->least_index < 0 && tgr_part_bare_cells(part, c) == 0)
+        find_alike(column, facts);
+    if (column->overflowed)
+        facts[DIFFERENT_WORDS] = facts[DIFFERENT_VALUES] = TGR_MAX_CATEGORIES + 1;
+    for (size_t r = 0; cells[TGR_CELL_NUMBER] > 0 && r < part->rows && !facts[OTHER_THAN_DAYS];
+         r++) {
+        double value = tgr_part_value(part, r, c);
+        facts[OTHER_THAN_DAYS] = !isnan(value) && isnan(tgr_date_from_digits(value));
+    }
+    for (int order = 0; cells[TGR_CELL_DATE] > 0 && order < TGR_DATE_ORDERS; order++)
+        facts[DATE_ORDER + order] = (column->style.ruled_out ^ 1 << order) == TGR_ANY_DATE_ORDER;
+}
+
+tgr_status tgr_offer_census(tgr_draft *draft, tgr_error *error) {
+    double *facts = tgr_offer_numbers(draft, draft->encoding->count * CENSUS_LENGTH);
+    if (!facts)
+        return tgr_no_memory(error);
+    for (const tgr_part *part = draft->parts; part < draft->parts + draft->count; part++)
+        for (size_t f = 0; f < draft->encoding->count; f++, facts += CENSUS_LENGTH)
+            if (draft->encoding->fields[f].role != TGR_IGNORED)
+                take_census(part, part->column_of[f], facts);
     return TGR_OK;
 }
 
-static bool holds_word(const tgr_part *part, size_t row, size_t column) {
-    double cell = *tgr_part_cell(part, row, column);
-    size_t word = isnan(cell) ? tgr_cell_word(cell) : TGR_NO_WORD;
-    const tgr_words *words = &part->columns[column].words;
-    if (word >= words->count)
-        return word != TGR_NO_WORD;
-    const char *text = tgr_words_at(words, word);
-    return tgr_cell_classify(text, strlen(text), &cell) != TGR_CELL_BLANK;
-}
-
-tgr_status tgr_require_numbers(const tgr_build *build, size_t field, tgr_error *error) {
-    for (size_t p = 0; p < build->count; p++) {
-        const tgr_part *part = &build->parts[p];
-        size_t c = part->column_of[field];
-        if (c == TGR_NO_COLUMN)
-            continue;
-        const tgr_part_column *column = &part->columns[c];
-        for (size_t r = 0; column->word_cells > 0 && r < part->rows; r++)
-            if (holds_word(part, r, c))
-                return tgr_part_fail(part, r, error, "'%s' in '%s' is not a number%s",
-                                     tgr_part_show(part, r, c).text,
-                                     tgr_encoding_name(build->encoding, field).text,
-                                     build->inferring && !part->is_matrix
-                                         ? ". Correct or empty the cell, or name the column in "
-                                           "--categorical or --ignore"
-                                         : "");
-        if (column->doubt)
-            return tgr_part_fail(part, column->doubt_row, error,
-                                 "the comma in '%s' may mark decimals or thousands, as in 1,234; "
-                                 "say which with --decimal comma or --decimal point",
-                                 tgr_encoding_name(build->encoding, field).text);
+static census census_of(const tgr_draft *draft, size_t field) {
+    census c = {0};
+    for (size_t i = 0; i < CENSUS_LENGTH; i++) {
+        c.total[i] = tgr_inbox_total(draft, field * CENSUS_LENGTH + i);
+        c.most[i] = tgr_inbox_most(draft, field * CENSUS_LENGTH + i);
     }
-    return TGR_OK;
+    c.words = c.total[TGR_CELL_WORD];
+    c.numbers = c.total[TGR_CELL_NUMBER] + c.total[TGR_CELL_PADDED];
+    c.quantities = c.numbers + c.total[TGR_CELL_DATE];
+    return c;
 }
 
-static bool is_named_id(const char *name) {
+static bool is_named_id(const tgr_draft *draft, size_t field) {
+    if (draft->encoding->names.count == 0)
+        return false;
+    const char *name = tgr_words_at(&draft->encoding->names, field);
     size_t length = strlen(name);
-    return tgr_same_letters(name, length, "id") ||
-           (length > 3 &&
-            (tgr_same_letters(name, 3, "id ") || tgr_same_letters(name + length - 3, 3, "_id")));
+    const char *end = name + length - TGR_MIN(length, 3);
+    return strcasecmp(name, "id") == 0 || strncasecmp(name, "id ", 3) == 0 ||
+           strcasecmp(end, "_id") == 0 || strcasecmp(end, " id") == 0;
 }
 
-/* Judged by counts alone, so that names and addresses never leave their hosts. */
-static bool names_rows(const tgr_build *build, size_t field, double words) {
-    double most = tgr_inbox_max_at(build, "distinct", field);
-    return most > TGR_MAX_CATEGORIES ||
-           (most >= FEWEST_IDS && tgr_inbox_sum_at(build, "distinct", field) > id_share * words);
+/* `different` is DIFFERENT_WORDS or DIFFERENT_VALUES, and `cells` those that hold them. */
+static bool names_rows(const census *c, int different, double cells) {
+    return c->most[different] > TGR_MAX_CATEGORIES ||
+           (c->most[different] >= FEWEST_IDS && c->total[different] > id_share * cells);
 }
 
-static bool too_varied(const tgr_build *build, size_t field, double words) {
-    return tgr_inbox_max_at(build, "distinct", field) > TGR_FEW_CATEGORIES &&
-           2 * tgr_inbox_sum_at(build, "distinct", field) > words;
+static bool looks_like_ids(const tgr_draft *draft, size_t field, const census *c) {
+    bool guarded = draft->min_count > 1;
+    double rows_each = guarded ? ID_VISITS * (double)draft->min_count : 2;
+    return names_rows(c, DIFFERENT_WORDS, c->words) ||
+           (c->most[DIFFERENT_WORDS] > TGR_FEW_CATEGORIES &&
+            (rows_each * c->total[DIFFERENT_WORDS] > c->words ||
+             (guarded && is_named_id(draft, field))));
 }
 
-static tgr_status choose_label_kind(tgr_build *build, bool text, double numbers, double words,
-                                    tgr_error *error) {
-    size_t field = build->encoding->label;
-    tgr_shown name = tgr_encoding_name(build->encoding, field);
-    const char *positive = tgr_options_get(build->options, "positive");
-    if (numbers + words == 0)
-        return tgr_fail(error, TGR_INVALID, "%s: the label '%s' has no values; see --label",
-                        build->parts[0].name, name.text);
-    build->text_labels = text && !tgr_is_threshold(positive);
-    if (!build->text_labels)
-        return tgr_require_numbers(build, field, error);
-    if (!build->categorical[field] && !build->encoding->matrix && names_rows(build, field, words))
+bool tgr_leave_out_ids(tgr_draft *draft, size_t field) {
+    const struct tgr_column_choice *choice = &draft->choices.columns[field];
+    if (choice->listed || choice->categorical)
+        return false;
+    draft->encoding->fields[field].role = TGR_IGNORED;
+    tgr_note(draft->notes,
+             "'%s' was left out: it has too many different texts to learn from, as an id has. "
+             "--categorical keeps it.",
+             tgr_field_title(draft, field).text);
+    return true;
+}
+
+static tgr_status refuse_padded(const tgr_draft *draft, size_t field, tgr_error *error) {
+    for (const tgr_part *part = draft->parts; part < draft->parts + draft->count; part++) {
+        const tgr_part_column *column = tgr_column_of(part, field);
+        for (size_t w = 0; w < column->words.count; w++) {
+            if (column->entries[w].reading.kind != TGR_CELL_PADDED || column->entries[w].rows == 0)
+                continue;
+            return tgr_part_fail(part, tgr_part_first_row(part, part->column_of[field], w), error,
+                                 "'%s' in '%s' has a leading zero, so the column may hold codes or "
+                                 "quantities; name it in --categorical, --numeric or --ignore",
+                                 tgr_show_string(tgr_words_at(&column->words, w)).text,
+                                 tgr_field_title(draft, field).text);
+        }
+    }
+    return TGR_OK; /* the rank that has such a cell fails for all */
+}
+
+/* Numbers with leading zeros are codes if they are few, which is harmless even for months. Many may
+ * be ids, codes or padded measurements. */
+static tgr_status judge_padded(tgr_draft *draft, size_t field, const census *c, bool *text,
+                               tgr_error *error) {
+    bool label = field == draft->encoding->label;
+    bool unique = names_rows(c, DIFFERENT_VALUES, c->numbers + c->words);
+    *text = label && tgr_asks_for_classes(draft->settings);
+    if (*text)
+        return TGR_OK;
+    if (!label && (is_named_id(draft, field) || (unique && field == 0)) &&
+        tgr_leave_out_ids(draft, field))
+        return TGR_OK;
+    if (unique || c->most[DIFFERENT_VALUES] > TGR_FEW_CATEGORIES)
+        return refuse_padded(draft, field, error);
+    *text = true;
+    tgr_note(draft->notes,
+             "'%s' has leading zeros, so its values were taken as codes. If they are quantities, "
+             "use --numeric.",
+             tgr_field_title(draft, field).text);
+    return TGR_OK;
+}
+
+static tgr_status judge_text(tgr_draft *draft, size_t field, const census *c, bool *text,
+                             tgr_error *error) {
+    const struct tgr_column_choice *choice = &draft->choices.columns[field];
+    bool label = field == draft->encoding->label;
+    *text = false;
+    if (choice->numeric || (label && tgr_is_threshold(draft->settings->positive)))
+        return TGR_OK;
+    /* One word among numbers is a slip or a mark for "missing", however often it occurs. */
+    bool one_word = c->quantities > 0 && c->most[DIFFERENT_WORDS] == 1;
+    /* Classes are text whatever they spell, if they were handed over as text or a double would
+     * merge them. */
+    bool classes =
+        label && tgr_asks_for_classes(draft->settings) &&
+        (c->total[ALIKE] > 0 || (draft->parts[0].labels_apart && c->total[DIFFERENT_VALUES] > 0));
+    *text = choice->categorical ||
+            (c->total[LONG_IDS] > 0 && !(label && tgr_asks_for_quantities(draft->settings))) ||
+            classes || field == draft->choices.site ||
+            (c->words > 0 && c->words + c->total[TGR_CELL_TRUTH] > c->quantities && !one_word);
+    if (*text || c->total[TGR_CELL_PADDED] == 0 || c->total[TGR_CELL_DATE] > 0 ||
+        draft->parts[0].least_index >= 0 || (label && tgr_asks_for_quantities(draft->settings)))
+        return TGR_OK;
+    return judge_padded(draft, field, c, text, error);
+}
+
+/* Among words, NA and NULL are names too if the column is declared as text. Otherwise only NA is,
+ * among other codes of two capitals. */
+static void settle_markers(const tgr_draft *draft, size_t field, const census *c) {
+    bool declared = draft->choices.columns[field].categorical || field == draft->choices.site;
+    bool codes = c->total[OTHER_THAN_CODES] == 0;
+    for (tgr_part *part = draft->parts; part < draft->parts + draft->count; part++) {
+        tgr_part_column *column = tgr_column_of(part, field);
+        for (size_t w = 0; c->words > 0 && w < column->words.count; w++) {
+            tgr_reading *reading = &column->entries[w].reading;
+            if (reading->kind == TGR_CELL_MARKER &&
+                (declared || (codes && is_two_capitals(tgr_words_at(&column->words, w)))))
+                reading->kind = TGR_CELL_WORD;
+        }
+    }
+}
+
+static tgr_status take_as_text(tgr_draft *draft, size_t field, const census *c, tgr_error *error) {
+    settle_markers(draft, field, c);
+    if (field != draft->encoding->label) {
+        if (field != draft->choices.site &&
+            !(looks_like_ids(draft, field, c) && tgr_leave_out_ids(draft, field)))
+            draft->encoding->fields[field].role = TGR_ONE_HOT;
+        return TGR_OK;
+    }
+    draft->text_labels = true;
+    if (!draft->choices.columns[field].categorical && !draft->encoding->matrix &&
+        names_rows(c, DIFFERENT_WORDS, c->words))
         return tgr_fail(error, TGR_INVALID,
                         "%s: the label '%s' has another text in nearly every row, so it holds no "
                         "classes; choose the label with --label",
-                        build->parts[0].name, name.text);
+                        draft->parts[0].name, tgr_field_title(draft, field).text);
     return TGR_OK;
 }
 
-static tgr_status choose_kind(tgr_build *build, size_t f, tgr_error *error) {
-    tgr_field *field = &build->encoding->fields[f];
-    double numbers = tgr_inbox_sum_at(build, "numbers", f);
-    double words = tgr_inbox_sum_at(build, "words", f);
-    /* One word among numbers is a slip or a mark for "missing", however often it occurs. */
-    bool one_word = numbers > 0 && tgr_inbox_max_at(build, "distinct", f) == 1;
-    bool text = build->categorical[f] || (words > numbers && !one_word);
-    if (field->role == TGR_LABEL)
-        return choose_label_kind(build, text, numbers, words, error);
-    tgr_shown name = tgr_encoding_name(build->encoding, f);
-    if (numbers + words == 0) {
+/* The order of day, month and year, if all parts that show one agree. */
+static tgr_date_order_setting common_date_order(const census *c) {
+    const double *shown = &c->total[DATE_ORDER];
+    double all = shown[TGR_DMY] + shown[TGR_MDY] + shown[TGR_YMD];
+    return all == 0                ? TGR_DATE_ORDER_AUTO
+           : shown[TGR_DMY] == all ? TGR_DATE_ORDER_DMY
+           : shown[TGR_MDY] == all ? TGR_DATE_ORDER_MDY
+           : shown[TGR_YMD] == all ? TGR_DATE_ORDER_YMD
+                                   : TGR_DATE_ORDER_AUTO;
+}
+
+static tgr_status take_as_quantities(tgr_draft *draft, size_t f, const census *c,
+                                     tgr_error *error) {
+    tgr_field *field = &draft->encoding->fields[f];
+    const struct tgr_column_choice *choice = &draft->choices.columns[f];
+    bool feature = field->role == TGR_NUMERIC;
+    bool compact = c->numbers > 0 && c->total[OTHER_THAN_DAYS] == 0 && !choice->numeric &&
+                   (feature || c->total[TGR_CELL_DATE] > 0);
+    field->dates = compact || c->total[TGR_CELL_DATE] > c->numbers;
+    field->date_order = field->dates ? common_date_order(c) : TGR_DATE_ORDER_AUTO;
+    if (c->total[SUBCODES] > 0 && !choice->numeric &&
+        (feature || !tgr_asks_for_quantities(draft->settings)))
+        return tgr_fail(
+            error, TGR_INVALID,
+            "'%s' spells a decimal in two ways, as 1.1 and 1.10 do, so it may hold codes "
+            "or quantities; name it in --categorical or --numeric",
+            tgr_field_title(draft, f).text);
+    if (field->dates)
+        tgr_note(draft->notes, "'%s' holds dates, which count as days since 1970-01-01.%s",
+                 tgr_field_title(draft, f).text,
+                 compact ? " If it holds plain numbers, use --numeric." : "");
+    else if (feature && !choice->listed && !choice->numeric && is_named_id(draft, f))
+        tgr_note(draft->notes, "'%s' is a feature. If it only identifies rows, use --ignore.",
+                 tgr_field_title(draft, f).text);
+    else if (c->total[ALIKE] > 0 && !choice->numeric)
+        tgr_note(draft->notes,
+                 "'%s' spells a number in two ways, as 1.1 and 1.10 do. If those are codes, use "
+                 "--categorical.",
+                 tgr_field_title(draft, f).text);
+    return tgr_require_quantities(draft, f, error);
+}
+
+static tgr_status choose_kind(tgr_draft *draft, size_t f, tgr_error *error) {
+    tgr_field *field = &draft->encoding->fields[f];
+    census c = census_of(draft, f);
+    if (c.quantities + c.words + c.total[TGR_CELL_TRUTH] == 0 && f != draft->choices.site) {
+        if (field->role == TGR_LABEL)
+            return tgr_fail(error, TGR_INVALID, "%s: the label '%s' has no values; see --label",
+                            draft->parts[0].name, tgr_field_title(draft, f).text);
         field->role = TGR_IGNORED;
-        tgr_note(build->notes, "'%s' has no values, so it was left out.", name.text);
-    } else if (!text) {
-        if (!build->requested[f] && is_named_id(name.text))
-            tgr_note(build->notes, "'%s' is a feature. If it only identifies rows, use --ignore.",
-                     name.text);
-        return tgr_require_numbers(build, f, error);
-    } else if (!build->requested[f] &&
-               (names_rows(build, f, words) || too_varied(build, f, words))) {
-        tgr_leave_out_ids(build, f);
-    } else {
-        field->role = TGR_ONE_HOT;
+        tgr_note(draft->notes, "'%s' has no values, so it was left out.",
+                 tgr_field_title(draft, f).text);
+        return TGR_OK;
     }
-    return TGR_OK;
+    bool text = false;
+    TGR_TRY(judge_text(draft, f, &c, &text, error));
+    if (field->role == TGR_IGNORED)
+        return TGR_OK;
+    return text ? take_as_text(draft, f, &c, error) : take_as_quantities(draft, f, &c, error);
 }
 
-void tgr_leave_out_ids(tgr_build *build, size_t field) {
-    build->encoding->fields[field].role = TGR_IGNORED;
-    tgr_note(build->notes,
-             "'%s' was left out: it has too many different texts to learn from, as an id has. "
-             "--categorical keeps it.",
-             tgr_encoding_name(build->encoding, field).text);
-}
-
-tgr_status tgr_choose_kinds(tgr_build *build, tgr_error *error) {
-    for (size_t f = 0; f < build->encoding->count; f++)
-        if (is_counted(&build->encoding->fields[f]))
-            TGR_TRY(choose_kind(build, f, error));
+tgr_status tgr_choose_kinds(tgr_draft *draft, tgr_error *error) {
+    for (size_t f = 0; f < draft->encoding->count; f++)
+        if (draft->encoding->fields[f].role != TGR_IGNORED)
+            TGR_TRY(choose_kind(draft, f, error));
     return TGR_OK;
 }

@@ -1,24 +1,25 @@
 /* Agreeing on one list of columns, or on one width and index base, for all parts. */
 #include "base/memory.h"
-#include "base/options.h"
 #include "data/steps.h"
 
-static const char *const deciding_options[] = {"label",    "ignore",   "features", "categorical",
-                                               "positive", "missing",  "split",    "model",
-                                               "task",     "precision"};
+static const size_t deciding_options[] = {
+    TGR_FIELD(label),    TGR_FIELD(ignore),    TGR_FIELD(features), TGR_FIELD(categorical),
+    TGR_FIELD(positive), TGR_FIELD(missing),   TGR_FIELD(split),    TGR_FIELD(model),
+    TGR_FIELD(task),     TGR_FIELD(precision), TGR_FIELD(numeric),  TGR_FIELD(na),
+    TGR_FIELD(recode),   TGR_FIELD(min_count)};
 
 static json_t *settings(const tgr_options *options) {
     json_t *values = json_array();
     for (size_t i = 0; i < TGR_LENGTH(deciding_options); i++) {
-        const char *value = tgr_options_get(options, deciding_options[i]);
+        const char *value = tgr_options_get(options, tgr_field_name(deciding_options[i]));
         tgr_push(&values, tgr_json_string(value ? value : ""));
     }
     return values;
 }
 
-tgr_status tgr_offer_layout(tgr_build *build, tgr_error *error) {
-    for (size_t p = 0; p < build->count; p++) {
-        const tgr_part *part = &build->parts[p];
+tgr_status tgr_offer_layout(tgr_draft *draft, tgr_error *error) {
+    for (size_t p = 0; p < draft->count; p++) {
+        const tgr_part *part = &draft->parts[p];
         const tgr_table *matrix = &part->matrix;
         if (part->is_matrix && part->width == 0)
             return tgr_fail(error, TGR_INVALID, "%s has no labels", part->name);
@@ -31,8 +32,8 @@ tgr_status tgr_offer_layout(tgr_build *build, tgr_error *error) {
             (json_int_t)(part->is_matrix ? matrix->columns : part->width), "entries",
             (json_int_t)tgr_table_start(matrix, matrix->rows), "dense", !matrix->first,
             "zero_based", part->least_index == 0, "names", names, "row_names", part->row_names,
-            "settings", settings(build->options));
-        TGR_TRY(tgr_offer(build, facts, error));
+            "settings", settings(draft->options));
+        TGR_TRY(tgr_offer(draft, facts, error));
     }
     return TGR_OK;
 }
@@ -56,7 +57,7 @@ static tgr_status check_alike(const json_t *first, const json_t *layout, bool an
         if (!json_equal(json_array_get(json_object_get(first, "settings"), i),
                         json_array_get(json_object_get(layout, "settings"), i)))
             return tgr_fail(error, TGR_INVALID, "the ranks differ in the option --%s",
-                            deciding_options[i]);
+                            tgr_field_name(deciding_options[i]));
     bool matrix = json_is_true(json_object_get(first, "matrix"));
     if (matrix != json_is_true(json_object_get(layout, "matrix")) ||
         (matrix && strcmp(text_of(first, "format"), text_of(layout, "format")) != 0))
@@ -68,48 +69,50 @@ static tgr_status check_alike(const json_t *first, const json_t *layout, bool an
     return TGR_OK;
 }
 
-static tgr_status choose_width(tgr_build *build, tgr_error *error) {
-    tgr_encoding *encoding = build->encoding;
+static tgr_status choose_width(tgr_draft *draft, tgr_error *error) {
+    tgr_encoding *encoding = draft->encoding;
     encoding->matrix = true;
-    encoding->pixels = build->parts[0].pixels;
-    for (size_t i = 0; i < json_array_size(build->inbox); i++)
-        encoding->features = TGR_MAX(encoding->features, width_of(json_array_get(build->inbox, i)));
-    if (build->parts[0].least_index >= 0) {
-        encoding->index_base = tgr_inbox_sum(build, "zero_based") == 0;
+    encoding->pixels = draft->parts[0].pixels;
+    for (size_t i = 0; i < json_array_size(draft->inbox.items); i++)
+        encoding->features =
+            TGR_MAX(encoding->features, width_of(json_array_get(draft->inbox.items, i)));
+    if (draft->parts[0].least_index >= 0) {
+        encoding->index_base = tgr_inbox_sum(draft, "zero_based") == 0;
         encoding->features -= (size_t)encoding->index_base;
     }
-    build->dense = tgr_inbox_sum(build, "dense") > 0 ||
-                   tgr_mostly_filled(tgr_inbox_sum(build, "entries"), tgr_inbox_sum(build, "rows"),
+    draft->dense = tgr_inbox_sum(draft, "dense") > 0 ||
+                   tgr_mostly_filled(tgr_inbox_sum(draft, "entries"), tgr_inbox_sum(draft, "rows"),
                                      (double)encoding->features);
     return encoding->features ? TGR_OK
                               : tgr_fail(error, TGR_INVALID, "%s has labels but no features",
-                                         build->parts[0].name);
+                                         draft->parts[0].name);
 }
 
-static tgr_status take_names(tgr_build *build, const json_t *layout, tgr_error *error) {
+static tgr_status take_names(tgr_draft *draft, const json_t *layout, tgr_error *error) {
     const json_t *names = json_object_get(layout, "names");
     for (size_t c = 0; c < json_array_size(names); c++) {
         const char *name = json_string_value(json_array_get(names, c));
-        if (tgr_words_add(&build->encoding->names, name, strlen(name)) != c)
+        if (tgr_words_add(&draft->encoding->names, name, strlen(name)) != c)
             return tgr_no_memory(error);
     }
-    build->row_names = json_is_true(json_object_get(layout, "row_names"));
+    draft->row_names = json_is_true(json_object_get(layout, "row_names"));
     return TGR_OK;
 }
 
-tgr_status tgr_choose_columns(tgr_build *build, tgr_error *error) {
+tgr_status tgr_choose_columns(tgr_draft *draft, tgr_error *error) {
     /* The first part with a header names the columns of those without. */
-    const json_t *first = json_array_get(build->inbox, 0);
-    for (size_t i = 1; i < json_array_size(build->inbox) && !has_names(first); i++)
-        if (has_names(json_array_get(build->inbox, i)))
-            first = json_array_get(build->inbox, i);
+    const json_t *first = json_array_get(draft->inbox.items, 0);
+    for (size_t i = 1; i < json_array_size(draft->inbox.items) && !has_names(first); i++)
+        if (has_names(json_array_get(draft->inbox.items, i)))
+            first = json_array_get(draft->inbox.items, i);
     bool any_width = strcmp(text_of(first, "format"), "libsvm") == 0;
-    for (size_t i = 0; i < json_array_size(build->inbox); i++)
-        TGR_TRY(check_alike(first, json_array_get(build->inbox, i), any_width, error));
-    bool matrix = build->parts[0].is_matrix;
-    build->encoding = tgr_encoding_new(matrix ? 1 : width_of(first));
-    build->data->encoding = tgr_encoding_retain(build->encoding);
-    if (!build->encoding)
+    for (size_t i = 0; i < json_array_size(draft->inbox.items); i++)
+        TGR_TRY(check_alike(first, json_array_get(draft->inbox.items, i), any_width, error));
+    draft->all_parts = json_array_size(draft->inbox.items);
+    bool matrix = draft->parts[0].is_matrix;
+    draft->encoding = tgr_encoding_new(matrix ? 1 : width_of(first));
+    draft->data->encoding = tgr_encoding_retain(draft->encoding);
+    if (!draft->encoding)
         return tgr_no_memory(error);
-    return matrix ? choose_width(build, error) : take_names(build, first, error);
+    return matrix ? choose_width(draft, error) : take_names(draft, first, error);
 }

@@ -2,7 +2,6 @@
 #include <float.h>
 
 #include "base/memory.h"
-#include "base/options.h"
 #include "data/steps.h"
 
 typedef struct {
@@ -11,7 +10,7 @@ typedef struct {
 } used_column;
 
 typedef struct {
-    const tgr_build *build;
+    const tgr_draft *draft;
     tgr_part *part;
     used_column *used;
     size_t count;
@@ -20,58 +19,61 @@ typedef struct {
 } screen;
 
 static void list_used_columns(screen *s) {
-    const tgr_build *build = s->build;
-    for (size_t f = 0; f < build->encoding->count; f++) {
-        tgr_role role = build->encoding->fields[f].role;
-        bool used = role == TGR_NUMERIC || role == TGR_ONE_HOT ||
-                    (role == TGR_LABEL && build->need_labels) || f == build->site_field;
-        bool textual = role == TGR_LABEL ? build->text_labels : role != TGR_NUMERIC;
+    const tgr_draft *draft = s->draft;
+    for (size_t f = 0; f < draft->encoding->count; f++) {
+        tgr_role role = draft->encoding->fields[f].role;
+        bool used = role == TGR_SITE    ? draft->purpose == TGR_TO_TRAIN
+                    : role == TGR_LABEL ? draft->purpose != TGR_TO_PREDICT
+                                        : role != TGR_IGNORED;
         if (used && s->part->column_of[f] != TGR_NO_COLUMN)
-            s->used[s->count++] = (used_column){f, s->part->column_of[f], textual};
+            s->used[s->count++] = (used_column){f, s->part->column_of[f], tgr_is_textual(draft, f)};
     }
 }
 
 static tgr_status screen_row(const screen *s, size_t row, tgr_error *error) {
     tgr_part *part = s->part;
-    const tgr_encoding *encoding = s->build->encoding;
+    const tgr_encoding *encoding = s->draft->encoding;
     const double *cells = tgr_part_cell(part, row, 0);
-    size_t gaps = 0;
     for (const used_column *used = s->used; used < s->used + s->count; used++) {
         double cell = cells[used->column];
-        if (fabs(cell) <= s->largest ||
-            (isnan(cell) && used->textual && tgr_cell_word(cell) != TGR_NO_WORD))
+        if (fabs(cell) <= s->largest)
+            continue;
+        const tgr_entry *entry = tgr_cell_entry(&part->columns[used->column], cell);
+        cell = entry ? entry->reading.value : cell;
+        if (used->textual ? entry && tgr_is_present(entry) : fabs(cell) <= s->largest)
             continue;
         const tgr_field *field = &encoding->fields[used->field];
         if (!isnan(cell))
-            return tgr_part_fail(part, row, error, "%s in '%s' is infinite or too large",
+            return tgr_part_fail(part, row, error, "'%s' in '%s' is infinite or too large",
                                  tgr_part_show(part, row, used->column).text,
                                  tgr_encoding_name(encoding, used->field).text);
         if (s->refuse || (!s->drop && field->role == TGR_NUMERIC && isnan(field->mean)))
             return tgr_part_fail(
                 part, row, error, "'%s' is missing or NaN%s",
                 tgr_encoding_name(encoding, used->field).text,
-                s->build->inferring && !part->is_matrix
+                s->draft->purpose == TGR_TO_TRAIN && !part->is_matrix
                     ? "; --missing mean fills such cells, and drop skips their rows"
                     : "");
-        if (s->drop || field->role == TGR_LABEL || field->role == TGR_SITE)
+        if (s->drop || field->role == TGR_LABEL || used->field == s->draft->choices.site)
             part->dropped[row] = true;
-        gaps++;
     }
+    for (size_t c = 0; part->dropped[row] && c < part->width; c++)
+        tgr_part_replace(part, row, c, tgr_word_cell(TGR_NO_WORD));
     part->kept += !part->dropped[row];
-    part->filled_cells += part->dropped[row] ? 0 : gaps;
     return TGR_OK;
 }
 
-static tgr_status screen_part(const tgr_build *build, tgr_part *part, tgr_error *error) {
-    const tgr_options *options = build->options;
-    screen s = {.build = build,
-                .part = part,
-                .used = tgr_zeros(build->encoding->count, sizeof *s.used),
-                /* Sums of 10¹⁸ values of this size are still finite. */
-                .largest = tgr_option_precision(options) == TGR_F32 ? FLT_MAX : 1e290,
-                .refuse = tgr_option_is(options, "missing", "refuse") || part->is_matrix ||
-                          (part->finite_only && !tgr_options_has(options, "missing")),
-                .drop = tgr_option_is(options, "missing", "drop") && build->need_labels};
+static tgr_status screen_part(const tgr_draft *draft, tgr_part *part, tgr_error *error) {
+    screen s = {
+        .draft = draft,
+        .part = part,
+        .used = tgr_zeros(draft->encoding->count, sizeof *s.used),
+        /* Sums of 10¹⁸ values of this size are still finite. */
+        .largest = draft->settings->precision == TGR_F32 ? FLT_MAX : 1e290,
+        .refuse =
+            draft->settings->missing == TGR_MISSING_REFUSE || part->is_matrix ||
+            (part->finite_only && !draft->settings->na && !TGR_GIVEN(draft->options, missing)),
+        .drop = draft->settings->missing == TGR_MISSING_DROP && draft->purpose != TGR_TO_PREDICT};
     part->dropped = tgr_zeros(part->rows, sizeof *part->dropped);
     tgr_status status = s.used && part->dropped ? TGR_OK : tgr_no_memory(error);
     if (status == TGR_OK)
@@ -87,9 +89,9 @@ static tgr_status screen_part(const tgr_build *build, tgr_part *part, tgr_error 
     return status;
 }
 
-tgr_status tgr_screen_rows(tgr_build *build, tgr_error *error) {
-    for (size_t p = 0; p < build->count; p++)
-        TGR_TRY(screen_part(build, &build->parts[p], error));
+tgr_status tgr_screen_rows(tgr_draft *draft, tgr_error *error) {
+    for (size_t p = 0; p < draft->count; p++)
+        TGR_TRY(screen_part(draft, &draft->parts[p], error));
     return TGR_OK;
 }
 
@@ -97,36 +99,41 @@ tgr_status tgr_screen_rows(tgr_build *build, tgr_error *error) {
 static void add_up(const tgr_part *part, double *restrict sums, double *restrict counts) {
     for (size_t r = 0; r < part->rows; r++) {
         const double *cells = tgr_part_cell(part, r, 0);
-        for (size_t c = 0; !part->dropped[r] && c < part->width; c++) {
-            sums[c] += isnan(cells[c]) ? 0 : cells[c];
-            counts[c] += isnan(cells[c]) ? 0 : 1;
+        for (size_t c = 0; c < part->width; c++) {
+            double value = tgr_cell_value(&part->columns[c], cells[c]);
+            if (isnan(value))
+                counts[c]--;
+            else
+                sums[c] += value;
         }
     }
+    for (size_t c = 0; c < part->width; c++)
+        counts[c] += (double)part->rows;
 }
 
-tgr_status tgr_offer_sums(tgr_build *build, tgr_error *error) {
-    for (size_t p = 0; p < build->count; p++) {
-        const tgr_part *part = &build->parts[p];
-        double *totals = tgr_zeros(2 * part->width, sizeof *totals);
+tgr_status tgr_offer_sums(tgr_draft *draft, tgr_error *error) {
+    size_t fields = draft->encoding->count;
+    double *offered = tgr_offer_numbers(draft, 2 * fields);
+    for (const tgr_part *part = draft->parts; part < draft->parts + draft->count; part++) {
+        double *totals = offered ? tgr_zeros(2 * part->width, sizeof *totals) : NULL;
         if (!totals)
             return tgr_no_memory(error);
         add_up(part, totals, totals + part->width);
-        json_t *sums = json_array(), *counts = json_array();
-        for (size_t f = 0; f < build->encoding->count; f++) {
-            bool numeric = build->encoding->fields[f].role == TGR_NUMERIC;
-            tgr_push(&sums, json_real(numeric ? totals[part->column_of[f]] : 0));
-            tgr_push(&counts, json_real(numeric ? totals[part->width + part->column_of[f]] : 0));
+        for (size_t f = 0; f < fields; f++, offered += 2) {
+            if (draft->encoding->fields[f].role == TGR_NUMERIC) {
+                offered[0] = totals[part->column_of[f]];
+                offered[1] = totals[part->width + part->column_of[f]];
+            }
         }
         free(totals);
-        TGR_TRY(tgr_offer(build, json_pack("{s:o, s:o}", "sums", sums, "counts", counts), error));
     }
     return TGR_OK;
 }
 
-tgr_status tgr_choose_means(tgr_build *build, tgr_error *error) {
+tgr_status tgr_choose_means(tgr_draft *draft, tgr_error *error) {
     (void)error;
-    for (size_t f = 0; f < build->encoding->count; f++)
-        build->encoding->fields[f].mean =
-            tgr_inbox_sum_at(build, "sums", f) / fmax(tgr_inbox_sum_at(build, "counts", f), 1);
+    for (size_t f = 0; f < draft->encoding->count; f++)
+        draft->encoding->fields[f].mean =
+            tgr_inbox_total(draft, 2 * f) / fmax(tgr_inbox_total(draft, 2 * f + 1), 1);
     return TGR_OK;
 }

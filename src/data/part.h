@@ -6,13 +6,14 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/notes.h"
 #include "data/encoding.h"
 #include "data/table.h"
 
 #define TGR_NO_COLUMN SIZE_MAX
 
-/* A cell is a double. A NaN's payload is 0 if the cell is missing, or else 1 plus the number of a
- * word of its column. Words past the limit all get the number TGR_MAX_CATEGORIES. */
+/* A cell is a double. A NaN's payload is 0 if the cell is empty, or else 1 plus the number of a
+ * word of its column. A word is any text as it was spelled, also that of a number or a date. */
 static inline double tgr_word_cell(size_t word) {
     uint64_t bits = 0x7ff8000000000000U | (uint32_t)(word + 1);
     double cell = 0;
@@ -20,25 +21,31 @@ static inline double tgr_word_cell(size_t word) {
     return cell;
 }
 
-/* The word in a cell that is no number; TGR_NO_WORD if it is missing. */
+/* The word in a cell that is NaN; TGR_NO_WORD if it is empty. */
 static inline size_t tgr_cell_word(double cell) {
     uint64_t bits = 0;
     memcpy(&bits, &cell, sizeof bits);
     return (size_t)(uint32_t)bits - 1;
 }
 
+/* What a column knows of one of its words. */
+typedef struct {
+    tgr_reading reading;
+    size_t rows;   /* that hold it */
+    int32_t place; /* set while the data is built: its index in a list of categories, or −1 */
+    bool derived;  /* trackgrad spelled it, not the file */
+} tgr_entry;
+
+/* Numbers and dates are kept as words while the column has `room`, so that a column that proves to
+ * hold codes still has their spelling. After that they are bare: the cell is just their value. */
 typedef struct {
     tgr_words words;
-    size_t word_cells, missing_cells;
-    size_t blank_cells; /* such as "-" or "None": missing among numbers, a category among words */
-    bool overflowed;    /* there were more than TGR_MAX_CATEGORIES words */
-    char mark;          /* the decimal mark, or 0 until a cell shows it */
-    char doubt;         /* the mark in cells such as 1,234, which read both ways; 0 once settled */
-    size_t doubt_row;
-
-    /* Set while the data is built, per word. */
-    size_t *word_rows; /* the kept rows that hold it */
-    double *places;    /* its index among the encoding's categories, or −1 */
+    tgr_entry *entries; /* one per word */
+    size_t capacity, room, empty_cells;
+    tgr_style style;
+    tgr_cell_kind bare; /* TGR_CELL_NUMBER or TGR_CELL_DATE, whichever its text had first */
+    bool by_word;       /* the next cell is more likely a known word than a bare number */
+    bool overflowed;    /* words past TGR_MAX_CATEGORIES were all stored as the word "" */
 } tgr_part_column;
 
 typedef struct {
@@ -48,7 +55,7 @@ typedef struct {
 typedef struct {
     char *name;         /* valid UTF-8 */
     const char *format; /* as in the description */
-    json_t *notes;
+    tgr_notes *notes;
 
     size_t rows, width, capacity;
     double *cells; /* rows × width */
@@ -58,6 +65,9 @@ typedef struct {
     bool labels_apart;    /* the last column holds the labels, whatever its name */
     tgr_line_mark *lines; /* the rows that are not on the line after the row before */
     size_t line_count, line_capacity;
+    const char *charset; /* the option `encoding`, for new rows from a file that is not UTF-8 */
+    char separator;      /* between the cells of a file */
+    bool finite_only;    /* a NaN is a fault, unless the option `missing` or `na` is set */
 
     /* Where features come as a matrix, the cells are just the labels, or there are none. */
     bool is_matrix;
@@ -65,18 +75,16 @@ typedef struct {
     int least_index; /* of a LIBSVM file, whose columns are still its indices: 0 or 1; else −1 */
     bool pixels;
 
-    char separator;          /* between the cells of a file */
-    unsigned char *doubtful; /* a bit per cell */
-    size_t doubtful_capacity;
-    size_t spelled;      /* the column that probably holds the labels, or TGR_NO_COLUMN */
-    tgr_words spellings; /* its first distinct numbers, as written */
-    bool finite_only;    /* a NaN is a fault, unless the option `missing` is set */
-
     /* Set while the data is built. */
     size_t *column_of; /* per field of the encoding, or TGR_NO_COLUMN */
-    bool *dropped;     /* per row */
+    bool *dropped;     /* per row; the cells of a dropped row are empty */
+    int32_t *site;     /* per row, if a column names the sites */
+    bool *positive;    /* per row, under the option `positive` */
     size_t kept, filled_cells;
 } tgr_part;
+
+/* The `room` of a column that may hold classes, and of one that is known to hold text. */
+enum { TGR_ROOM_FOR_CLASSES = 1024, TGR_ROOM_FOR_TEXT = TGR_MAX_CATEGORIES };
 
 tgr_status tgr_part_start(tgr_part *part, const char *name, const char *format, tgr_error *error);
 void tgr_part_release(tgr_part *part);
@@ -91,36 +99,85 @@ tgr_status tgr_part_add_name(tgr_part *part, const char *name, size_t length, tg
 tgr_status tgr_part_add_row(tgr_part *part, size_t line, tgr_error *error);
 tgr_status tgr_part_set_rows(tgr_part *part, size_t rows, tgr_error *error);
 
+/* Takes the marked rows of a file, or the columns from `width` on, out of the part. */
+tgr_status tgr_part_remove_rows(tgr_part *part, const bool *removed, tgr_error *error);
+void tgr_part_narrow(tgr_part *part, size_t width);
+
 static inline double *tgr_part_cell(const tgr_part *part, size_t row, size_t column) {
     return &part->cells[row * part->width + column];
 }
 
-static inline size_t tgr_part_numbers(const tgr_part *part, size_t column) {
-    const tgr_part_column *counts = &part->columns[column];
-    return part->rows - counts->word_cells - counts->blank_cells - counts->missing_cells;
+/* The entry of a cell's word; NULL if the cell is bare or empty. */
+static inline tgr_entry *tgr_cell_entry(const tgr_part_column *column, double cell) {
+    return isnan(cell) && tgr_cell_word(cell) != TGR_NO_WORD ? &column->entries[tgr_cell_word(cell)]
+                                                             : NULL;
 }
 
-/* Stores a number, or a missing cell for NaN. */
+/* Whether a word of a text column is a name, and no mark for a missing cell. */
+static inline bool tgr_is_present(const tgr_entry *entry) {
+    return entry->reading.kind > TGR_CELL_MARKER;
+}
+
+/* The number that a cell stands for, or NaN. */
+static inline double tgr_cell_value(const tgr_part_column *column, double cell) {
+    const tgr_entry *entry = tgr_cell_entry(column, cell);
+    return entry ? entry->reading.value : cell;
+}
+
+static inline double tgr_part_value(const tgr_part *part, size_t row, size_t column) {
+    return tgr_cell_value(&part->columns[column], *tgr_part_cell(part, row, column));
+}
+
+/* Stores a bare number, or an empty cell for NaN. */
 static inline void tgr_part_put_number(tgr_part *part, size_t row, size_t column, double value) {
-    part->columns[column].missing_cells += isnan(value) != 0;
+    part->columns[column].empty_cells += isnan(value) != 0;
     *tgr_part_cell(part, row, column) = isnan(value) ? tgr_word_cell(TGR_NO_WORD) : value;
 }
 
-/* The cell for a word of that column, which is added if it is new. */
-tgr_status tgr_part_intern(tgr_part *part, size_t column, const char *text, size_t length,
-                           double *cell, tgr_error *error);
+/* Stores a cell of valid UTF-8. */
+tgr_status tgr_part_put_text(tgr_part *part, size_t row, size_t column, const char *text,
+                             size_t length, tgr_error *error);
 
-/* Remembers how a number in the column `spelled` was written. */
-tgr_status tgr_part_keep_spelling(tgr_part *part, const char *text, size_t length,
-                                  tgr_error *error);
+/* The quick way, for a word that its column has seen. If it is none, use the call above. */
+static inline bool tgr_put_known_word(tgr_part_column *column, const char *text, size_t length,
+                                      double *cell) {
+    size_t word = tgr_words_find(&column->words, text, length);
+    if (word == TGR_NO_WORD || length == 0)
+        return false;
+    *cell = tgr_word_cell(word);
+    column->entries[word].rows++;
+    return true;
+}
 
-/* Turns each number of a column into the word that is its shortest form. */
-tgr_status tgr_part_spell_numbers(tgr_part *part, size_t column, tgr_error *error);
+/* The cell for a word that comes from no file, which is added to the column if it is new. */
+tgr_status tgr_part_derive(tgr_part *part, size_t column, const char *text, double *cell,
+                           tgr_error *error);
+
+/* Changes a cell that was stored before, and keeps the column's counts. */
+void tgr_part_replace(tgr_part *part, size_t row, size_t column, double cell);
+
+/* After the last row: reads cells such as 1,234 and 01/02/2024 in the style that the rest of their
+ * column shows, or else the other columns. What is still ambiguous stays `doubtful`. */
+void tgr_part_settle(tgr_part *part);
+
+/* Reads a column's doubtful cells again, after its `style` has changed. */
+void tgr_part_read_again(tgr_part *part, size_t column);
+
+/* How many of a column's cells are bare, and how many are of each kind. */
+size_t tgr_part_bare_cells(const tgr_part *part, size_t column);
+void tgr_part_count_kinds(const tgr_part *part, size_t column, size_t cells[TGR_CELL_KINDS]);
+
+/* The first row whose cell is that word. */
+size_t tgr_part_first_row(const tgr_part *part, size_t column, size_t word);
+
+/* The line of a row of a file. */
+size_t tgr_part_line(const tgr_part *part, size_t row);
 
 /* A cell as text, for a message. */
 tgr_shown tgr_part_show(const tgr_part *part, size_t row, size_t column);
 
-/* Refuses the input, with a message that starts with the part's name and that row's line. */
+/* Refuses the input, with a message that starts with the part's name and that row's line. Put what
+ * it quotes of the row between single quotes, from which on it is kept from the other ranks. */
 void tgr_part_set_error(const tgr_part *part, size_t row, tgr_error *error, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 #define tgr_part_fail(...) (tgr_part_set_error(__VA_ARGS__), TGR_INVALID)

@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/options.h"
 
 static size_t row_length(const tgr_table *table, size_t row) {
     return tgr_table_start(table, row + 1) - tgr_table_start(table, row);

@@ -1,11 +1,9 @@
-/* Users' words: trimming and comparing them, and a hash set of them. */
+/* Users' words: trimming them, and a hash set of them. */
 #include "data/words.h"
 
 #include <string.h>
 
 #include "base/memory.h"
-
-enum { LONGEST_CODE = 2 };
 
 struct tgr_word_store {
     char *text; /* the words end to end, each with its NUL */
@@ -13,17 +11,6 @@ struct tgr_word_store {
     uint32_t *slots; /* open addressing: a word's number plus 1, or 0 */
     size_t text_capacity, end_capacity, slot_count;
 };
-
-static char lower(char letter) {
-    return (char)(letter >= 'A' && letter <= 'Z' ? letter | 0x20 : letter);
-}
-
-bool tgr_same_letters(const char *text, size_t length, const char *word) {
-    for (size_t i = 0; i < length; i++)
-        if (!word[i] || lower(text[i]) != lower(word[i]))
-            return false;
-    return word[length] == '\0';
-}
 
 static size_t start_of(const tgr_words *words, size_t index) {
     return index ? words->store->end[index - 1] : 0;
@@ -40,7 +27,7 @@ const char *tgr_words_at(const tgr_words *words, size_t index) {
 static uint64_t stir(uint64_t hash, const char *bytes, size_t count) {
     uint64_t chunk = 0;
     memcpy(&chunk, bytes, count);
-    hash = (hash ^ (chunk | 0x2020202020202020U)) * 0x9e3779b97f4a7c15U; /* blind to case */
+    hash = (hash ^ chunk) * 0x9e3779b97f4a7c15U;
     return hash ^ hash >> 29;
 }
 
@@ -64,10 +51,8 @@ static uint32_t *slot_of(const tgr_words *words, const char *text, size_t length
         uint32_t *slot = &words->store->slots[at & (words->store->slot_count - 1)];
         if (*slot == 0)
             return slot;
-        const char *word = tgr_words_at(words, *slot - 1);
         if (length_of(words, *slot - 1) == length &&
-            (memcmp(word, text, length) == 0 ||
-             (length > LONGEST_CODE && tgr_same_letters(text, length, word))))
+            memcmp(tgr_words_at(words, *slot - 1), text, length) == 0)
             return slot;
     }
 }

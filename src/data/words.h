@@ -1,11 +1,11 @@
-/* Users' words: trimming and comparing them, and numbered sets of them. */
+/* Users' words: trimming them, and numbered sets of them. */
 #ifndef TGR_DATA_WORDS_H
 #define TGR_DATA_WORDS_H
 
 #include "trackgrad/status.h"
 
-/* Words, numbered in the order of their arrival. All zeros is an empty set. "Male" and "male" are
- * one word, spelled as it first came, but codes of one or two bytes keep their case. */
+/* Words, numbered in the order of their arrival and told apart byte by byte. All zeros is an empty
+ * set. See data/spelling.h for spellings that mean the same. */
 typedef struct {
     size_t count;
     struct tgr_word_store *store;
@@ -22,9 +22,6 @@ size_t tgr_words_add(tgr_words *words, const char *text, size_t length);
 /* Valid until the next word is added. */
 const char *tgr_words_at(const tgr_words *words, size_t index);
 void tgr_words_release(tgr_words *words);
-
-/* Whether `length` bytes are `word`, apart from the case of ASCII letters. */
-bool tgr_same_letters(const char *text, size_t length, const char *word);
 
 /* Drops spaces of any kind from both ends. */
 void tgr_trim(const char **text, size_t *length);

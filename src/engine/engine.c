@@ -64,36 +64,37 @@ static tgr_layout choose_layout(const tgr_engine *engine) {
     return layout;
 }
 
-static bool make_desk(tgr_engine *engine, int w, int coefficients) {
+static bool make_workspace(tgr_engine *engine, int w, int coefficients) {
     const tgr_plan *plan = engine->parts.plan;
     const tgr_pages *pages = &engine->pages;
     const tgr_compressor *compressor = engine->parts.compressor;
-    tgr_desk *desk = &engine->desks[w];
+    tgr_workspace *workspace = &engine->workspaces[w];
     size_t columns =
         engine->means_by_column ? TGR_MIN(engine->dimension, TGR_MEAN_COLUMNS) : engine->dimension;
-    desk->page_scratch =
+    workspace->page_scratch =
         tgr_aligned(TGR_MAX(plan->page_count + 1, TGR_VISIT_SCRATCH), pages->page_bytes);
-    desk->tile_scratch = tgr_aligned(plan->tile_count, TGR_TILE_STRIDE);
+    workspace->tile_scratch = tgr_aligned(plan->tile_count, TGR_TILE_STRIDE);
     size_t prox_bytes =
         engine->parts.lasso ? tgr_prox_scratch_bytes(engine->parts.preconditioner) : 0;
-    desk->row_scratch =
-        tgr_aligned(TGR_MAX(compressor ? compressor->scratch_bytes : 0, prox_bytes), 1);
-    desk->coefficients = tgr_aligned(tgr_round_up(coefficients, 8), sizeof(double));
-    desk->sums = tgr_aligned(tgr_round_up(2 * columns, 8), sizeof(double));
-    desk->largest =
+    workspace->row_scratch = tgr_aligned(compressor ? compressor->scratch_bytes : 0, 1);
+    workspace->prox_scratch = tgr_zeros(prox_bytes, 1);
+    workspace->coefficients = tgr_aligned(tgr_round_up(coefficients, 8), sizeof(double));
+    workspace->sums = tgr_aligned(tgr_round_up(2 * columns, 8), sizeof(double));
+    workspace->largest =
         tgr_aligned(tgr_round_up(engine->dimension / TGR_MEAN_COLUMNS + 1, 8), sizeof(double));
-    desk->slots = tgr_aligned(tgr_round_up(2 * (size_t)pages->slot_count, 8), sizeof(char **));
-    if (!desk->slots)
+    workspace->slots = tgr_aligned(tgr_round_up(2 * (size_t)pages->slot_count, 8), sizeof(char **));
+    if (!workspace->slots)
         return false;
-    desk->renamed = desk->slots + pages->slot_count;
+    workspace->renamed = workspace->slots + pages->slot_count;
     for (int slot = 0; slot < pages->slot_count; slot++)
-        desk->slots[slot] = pages->tables + slot * pages->table_length;
-    return desk->page_scratch && desk->tile_scratch && desk->row_scratch && desk->coefficients &&
-           desk->sums && desk->largest;
+        workspace->slots[slot] = pages->tables + slot * pages->table_length;
+    return workspace->page_scratch && workspace->tile_scratch && workspace->row_scratch &&
+           workspace->prox_scratch && workspace->coefficients && workspace->sums &&
+           workspace->largest;
 }
 
 /* A state that outgrows the cache is fetched ahead of its use. On a lattice, and along a wide row,
- * what is needed next lies just past what is read now. Otherwise only the links can tell. */
+ * what is needed next lies just past what is read now. Otherwise the links give the addresses. */
 static void choose_lookahead(tgr_engine *engine) {
     const tgr_links *links = &engine->links;
     int32_t nodes = engine->pages.nodes;
@@ -130,7 +131,7 @@ static bool allocate(tgr_engine *engine) {
     choose_lookahead(engine);
     engine->means_by_column = !engine->host.group &&
                               (workers == 1 || engine->dimension >= 2 * workers * TGR_MEAN_COLUMNS);
-    engine->pace.threads = (int)workers;
+    engine->autotuner.threads = (int)workers;
     engine->tile_nodes = (int32_t)TGR_MAX(1, TGR_TILE_BYTES / layout.row_bytes);
     engine->batch_nodes = engine->tile_nodes;
     if (engine->parts.preconditioner->form ==
@@ -143,14 +144,14 @@ static bool allocate(tgr_engine *engine) {
                           tgr_round_up(layout.row_bytes, TGR_CACHE_LINE);
     engine->ghosts = tgr_aligned(most.sends, engine->ghost_bytes);
     engine->parcels = tgr_zeros(most.sends, sizeof(tgr_parcel));
-    engine->desks = tgr_aligned(workers, sizeof(tgr_desk));
-    if (engine->desks)
-        memset(engine->desks, 0, workers * sizeof(tgr_desk));
-    bool ready = engine->ghosts && engine->parcels && engine->desks;
+    engine->workspaces = tgr_aligned(workers, sizeof(tgr_workspace));
+    if (engine->workspaces)
+        memset(engine->workspaces, 0, workers * sizeof(tgr_workspace));
+    bool ready = engine->ghosts && engine->parcels && engine->workspaces;
     if (ready && halo->ghosts > 0) /* a link of weight 0 reads a ghost that never arrives */
         memset(engine->ghosts, 0, most.sends * engine->ghost_bytes);
     for (size_t w = 0; ready && w < workers; w++)
-        ready = make_desk(engine, (int)w, most.coefficients);
+        ready = make_workspace(engine, (int)w, most.coefficients);
     return ready;
 }
 
@@ -176,17 +177,18 @@ tgr_status tgr_engine_new(const tgr_engine_parts *parts, tgr_engine **engine, tg
 void tgr_engine_free(tgr_engine *engine) {
     if (!engine)
         return;
-    for (int w = 0; engine->desks && w < engine->pages.worker_count; w++) {
-        tgr_desk *desk = &engine->desks[w];
-        free(desk->page_scratch);
-        free(desk->tile_scratch);
-        free(desk->row_scratch);
-        free(desk->coefficients);
-        free(desk->sums);
-        free(desk->largest);
-        free(desk->slots);
+    for (int w = 0; engine->workspaces && w < engine->pages.worker_count; w++) {
+        tgr_workspace *workspace = &engine->workspaces[w];
+        free(workspace->page_scratch);
+        free(workspace->tile_scratch);
+        free(workspace->row_scratch);
+        free(workspace->prox_scratch);
+        free(workspace->coefficients);
+        free(workspace->sums);
+        free(workspace->largest);
+        free(workspace->slots);
     }
-    free(engine->desks);
+    free(engine->workspaces);
     free(engine->ghosts);
     free(engine->parcels);
     tgr_pages_release(&engine->pages);
@@ -203,12 +205,12 @@ tgr_traffic tgr_engine_traffic(const tgr_engine *engine) {
 }
 
 void tgr_engine_reset(tgr_engine *engine, int variables) {
-    tgr_pages_reset(&engine->pages, engine->desks[0].slots, variables);
+    tgr_pages_reset(&engine->pages, engine->workspaces[0].slots, variables);
 }
 
 void *tgr_engine_row(const tgr_engine *engine, int variable, int32_t local_index) {
     const tgr_pages *pages = &engine->pages;
     int32_t page = local_index >> pages->shift;
-    return engine->desks[0].slots[variable][page] +
+    return engine->workspaces[0].slots[variable][page] +
            (local_index - tgr_page_first(pages, page)) * pages->row_bytes;
 }

@@ -4,8 +4,8 @@
 #define TGR_ENGINE_ENGINE_H
 
 #include "exchange/halo.h"
-#include "model/objective.h"
-#include "model/prox.h"
+#include "objective/objective.h"
+#include "precondition/prox.h"
 
 typedef struct tgr_engine tgr_engine;
 
@@ -23,6 +23,7 @@ typedef struct {
 /* Iteration t takes the step  size / (1 + (t − 1)/span)^power. */
 typedef struct {
     double size, span, power;
+    double momentum; /* for methods that use one */
 } tgr_schedule;
 
 double tgr_step_at(const tgr_schedule *schedule, int64_t iteration);
@@ -30,6 +31,8 @@ double tgr_step_at(const tgr_schedule *schedule, int64_t iteration);
 /* What this process's nodes have received, and the rounds that it took. */
 typedef struct {
     double exchanges, messages, bytes;
+    double means;                     /* the exchanges that took a mean over all nodes */
+    double gradients, full_gradients; /* that each node took: as drawn, and on all its rows */
     double reduced_bytes; /* what this rank put into sums between ranks, for the method's means */
 } tgr_traffic;
 

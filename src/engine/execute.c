@@ -2,12 +2,12 @@
 #include <string.h>
 
 #include "engine/state.h"
-#include "model/standardize.h"
+#include "precondition/standardize.h"
 
 typedef struct {
     const tgr_engine *engine;
     const tgr_kernels *kernels;
-    const tgr_desk *desk;
+    const tgr_workspace *workspace;
     const tgr_phase *phase;
     int worker;
     int32_t page;
@@ -19,16 +19,16 @@ typedef struct {
 
 static inline char *address(const cursor *at, tgr_operand operand) {
     if (operand.place == TGR_TILE)
-        return at->desk->tile_scratch + operand.index * (size_t)TGR_TILE_STRIDE;
+        return at->workspace->tile_scratch + operand.index * (size_t)TGR_TILE_STRIDE;
     if (operand.place == TGR_PAGE)
-        return at->desk->page_scratch + operand.index * at->engine->pages.page_bytes +
+        return at->workspace->page_scratch + operand.index * at->engine->pages.page_bytes +
                at->scratch_offset;
-    return at->desk->slots[operand.index][at->page] + at->offset;
+    return at->workspace->slots[operand.index][at->page] + at->offset;
 }
 
 /* The page of scratch that the plan does not use. */
 static char *own_scratch(const cursor *at) {
-    return at->desk->page_scratch +
+    return at->workspace->page_scratch +
            at->engine->parts.plan->page_count * at->engine->pages.page_bytes;
 }
 
@@ -41,14 +41,14 @@ static void copy_mean(const cursor *at, const tgr_op *op, char *out) {
     for (int32_t i = 0; i < at->tile.count; i++)
         memcpy(out + i * bytes, mean, bytes);
     if (op->count == 2)
-        tgr_blend(at->kernels, out, 1, out, 1, address(at, op->in[1]),
+        tgr_axpby(at->kernels, out, 1, out, 1, address(at, op->in[1]),
                   at->tile.count * at->tile.length);
 }
 
 static void mix(const cursor *at, const tgr_op *op, char *out) {
     const tgr_links *links = &at->engine->links;
     bool push = op->mix == TGR_MIX_PUSH;
-    tgr_mix job = {.pages = at->desk->slots[op->in[0].index],
+    tgr_mix job = {.pages = at->workspace->slots[op->in[0].index],
                    .shift = at->engine->pages.shift,
                    .row_bytes = at->engine->pages.row_bytes,
                    .first = links->first,
@@ -82,7 +82,7 @@ static bool gradient(const cursor *at, const tgr_op *op, char *out) {
                               .sample = op->sample,
                               .exact = op->exact,
                               .thread = at->worker};
-    if (!parts->objective->gradient(parts->objective, &call))
+    if (!parts->objective->operations->gradient(parts->objective, &call))
         return false;
     if (!plain)
         tgr_precondition(parts->preconditioner, call.gradient, at->tile.count, out);
@@ -102,14 +102,14 @@ static void on_each_row(const cursor *at, const tgr_op *op, char *out) {
         if (op->kind == TGR_OP_COMPRESS) {
             tgr_random random = tgr_random_stream(engine->host.seed, TGR_RANDOM_COMPRESS, node,
                                                   iteration, op->sample);
-            tgr_compress(parts->compressor, in, &random, at->desk->row_scratch, out);
+            tgr_compress(parts->compressor, in, &random, at->workspace->row_scratch, out);
         } else if (op->kind == TGR_OP_STANDARDIZE) {
             tgr_standardize(parts->preconditioner, in, out);
         } else if (op->kind == TGR_OP_UNSTANDARDIZE) {
             tgr_unstandardize(parts->preconditioner, in, out);
         } else if (op->kind == TGR_OP_PROX && parts->lasso) {
-            tgr_prox(parts->lasso, at->desk->coefficients[op->coefficient[0]], in,
-                     at->desk->row_scratch, out);
+            tgr_prox(parts->lasso, at->workspace->coefficients[op->coefficient[0]], in,
+                     at->workspace->prox_scratch, out);
         } else {
             memcpy(out, in, bytes);
         }
@@ -121,7 +121,7 @@ static void combine(const cursor *at, const tgr_op *op, char *out, size_t length
     double coefficient[TGR_MAX_TERMS];
     for (int k = 0; k < op->count; k++) {
         in[k] = address(at, op->in[k]);
-        coefficient[k] = at->desk->coefficients[op->coefficient[k]];
+        coefficient[k] = at->workspace->coefficients[op->coefficient[k]];
     }
     at->kernels->combine(out, in, coefficient, op->count, length);
 }
@@ -134,7 +134,7 @@ static bool operate(const cursor *at, const tgr_op *op) {
         combine(at, op, out, length);
         break;
     case TGR_OP_FILL:
-        at->kernels->fill(out, at->desk->coefficients[op->coefficient[0]], length);
+        at->kernels->fill(out, at->workspace->coefficients[op->coefficient[0]], length);
         break;
     case TGR_OP_MULTIPLY:
         at->kernels->multiply(out, address(at, op->in[0]), address(at, op->in[1]), length);
@@ -197,7 +197,7 @@ bool tgr_execute(const tgr_engine *engine, int worker, const tgr_phase *phase, i
                  int64_t iteration) {
     cursor at = {.engine = engine,
                  .kernels = engine->host.kernels,
-                 .desk = &engine->desks[worker],
+                 .workspace = &engine->workspaces[worker],
                  .phase = phase,
                  .worker = worker,
                  .page = page,

@@ -21,7 +21,7 @@ static patch patch_of(const tgr_engine *engine, int w, int slot, size_t block) {
     const tgr_worker *worker = &engine->pages.workers[w];
     size_t column = block * TGR_MEAN_COLUMNS;
     return (patch){engine,
-                   engine->desks[w].slots[slot],
+                   engine->workspaces[w].slots[slot],
                    engine->means_by_column ? 0 : worker->begin,
                    engine->means_by_column ? engine->pages.count : worker->end,
                    column,
@@ -64,86 +64,86 @@ static void sum_up(patch part, double largest, double *sums) {
 static void divide_sums(patch part, double *sums, void *mean) {
     const tgr_kernels *kernels = part.engine->host.kernels, *f64 = tgr_best_kernels(TGR_F64);
     double *low = sums + part.length;
-    tgr_blend(f64, sums, 1, sums, 1, low, part.length);
+    tgr_axpby(f64, sums, 1, sums, 1, low, part.length);
     f64->fill(low, part.engine->host.nodes, part.length);
     f64->divide(sums, sums, low, part.length);
     kernels->narrow(tgr_real_at(kernels, mean, part.column), sums, part.length);
 }
 
 /* In one process a block can be finished while it is in cache. */
-static bool mean_by_columns(tgr_crew *crew, int slot, void *mean) {
-    const tgr_engine *engine = crew->engine;
+static bool mean_by_columns(tgr_team *team, int slot, void *mean) {
+    const tgr_engine *engine = team->engine;
     size_t blocks = block_count(engine), workers = engine->pages.worker_count;
-    tgr_crew_barrier(crew);
-    FOR_WORKERS (w, crew) {
+    tgr_team_barrier(team);
+    FOR_WORKERS (w, team) {
         for (size_t block = blocks * w / workers; block < blocks * (w + 1) / workers; block++) {
             patch part = patch_of(engine, w, slot, block);
-            sum_up(part, largest_in(part), engine->desks[w].sums);
-            divide_sums(part, engine->desks[w].sums, mean);
+            sum_up(part, largest_in(part), engine->workspaces[w].sums);
+            divide_sums(part, engine->workspaces[w].sums, mean);
         }
     }
-    return tgr_crew_rejoin(crew);
+    return tgr_team_check(team);
 }
 
 static void merge_largest(tgr_engine *engine) {
-    double *largest = engine->desks[0].largest;
+    double *largest = engine->workspaces[0].largest;
     for (int w = 1; w < engine->pages.worker_count; w++)
         for (size_t block = 0; block < block_count(engine); block++)
-            largest[block] = TGR_MAX(largest[block], engine->desks[w].largest[block]);
+            largest[block] = TGR_MAX(largest[block], engine->workspaces[w].largest[block]);
     tgr_group_max(engine->host.group, largest, block_count(engine), &engine->failure);
 }
 
 static void merge_sums(tgr_engine *engine, int slot, void *mean) {
-    double *sums = engine->desks[0].sums;
+    double *sums = engine->workspaces[0].sums;
     for (int w = 1; w < engine->pages.worker_count; w++)
-        tgr_blend(tgr_best_kernels(TGR_F64), sums, 1, sums, 1, engine->desks[w].sums,
+        tgr_axpby(tgr_best_kernels(TGR_F64), sums, 1, sums, 1, engine->workspaces[w].sums,
                   2 * engine->dimension);
     tgr_group_sum(engine->host.group, sums, 2 * engine->dimension, &engine->failure);
     for (size_t block = 0; block < block_count(engine); block++)
         divide_sums(patch_of(engine, 0, slot, block), sums + 2 * block * TGR_MEAN_COLUMNS, mean);
 }
 
-bool tgr_crew_mean(tgr_crew *crew, int slot, void *mean) {
-    tgr_engine *engine = crew->engine;
+bool tgr_team_mean(tgr_team *team, int slot, void *mean) {
+    tgr_engine *engine = team->engine;
     if (engine->means_by_column)
-        return mean_by_columns(crew, slot, mean);
-    FOR_WORKERS (w, crew) {
+        return mean_by_columns(team, slot, mean);
+    FOR_WORKERS (w, team) {
         for (size_t block = 0; block < block_count(engine); block++)
-            engine->desks[w].largest[block] = largest_in(patch_of(engine, w, slot, block));
+            engine->workspaces[w].largest[block] = largest_in(patch_of(engine, w, slot, block));
     }
-    tgr_crew_barrier(crew);
-    if (crew->thread == 0)
+    tgr_team_barrier(team);
+    if (team->thread == 0)
         merge_largest(engine);
-    if (!tgr_crew_rejoin(crew))
+    if (!tgr_team_check(team))
         return false;
-    FOR_WORKERS (w, crew) {
+    FOR_WORKERS (w, team) {
         for (size_t block = 0; block < block_count(engine); block++)
-            sum_up(patch_of(engine, w, slot, block), engine->desks[0].largest[block],
-                   engine->desks[w].sums + 2 * block * TGR_MEAN_COLUMNS);
+            sum_up(patch_of(engine, w, slot, block), engine->workspaces[0].largest[block],
+                   engine->workspaces[w].sums + 2 * block * TGR_MEAN_COLUMNS);
     }
-    tgr_crew_barrier(crew);
-    if (crew->thread == 0)
+    tgr_team_barrier(team);
+    if (team->thread == 0)
         merge_sums(engine, slot, mean);
-    return tgr_crew_rejoin(crew);
+    return tgr_team_check(team);
 }
 
-static void mean_of_x(tgr_crew *crew, void *mean) {
-    tgr_crew_mean(crew, 0, mean);
+static void mean_of_x(tgr_team *team, void *mean) {
+    tgr_team_mean(team, 0, mean);
 }
 
 tgr_status tgr_engine_mean(tgr_engine *engine, void *mean, tgr_error *error) {
-    return tgr_crew_run(engine, mean_of_x, mean, error);
+    return tgr_team_run(engine, mean_of_x, mean, error);
 }
 
-bool tgr_crew_consume(tgr_crew *crew, void *mean) {
-    tgr_engine *engine = crew->engine;
+bool tgr_team_consume(tgr_team *team, void *mean) {
+    tgr_engine *engine = team->engine;
     int slot = engine->parts.plan->state_count;
-    bool well = tgr_crew_mean(crew, slot, mean);
-    FOR_WORKERS (w, crew) {
+    bool ok = tgr_team_mean(team, slot, mean);
+    FOR_WORKERS (w, team) {
         tgr_worker *worker = &engine->pages.workers[w];
         for (int32_t k = worker->end; k > worker->begin; k--)
             tgr_page_give(worker,
-                          engine->desks[w].slots[slot][engine->pages.sweep[0].order[k - 1]]);
+                          engine->workspaces[w].slots[slot][engine->pages.sweep[0].order[k - 1]]);
     }
-    return well;
+    return ok;
 }

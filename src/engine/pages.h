@@ -12,7 +12,7 @@
 typedef struct {
     /* Its pages are order[begin] to order[end − 1]. From `border` on, they need other ranks. */
     _Alignas(TGR_CACHE_LINE) int32_t begin, border, end;
-    char **spare; /* a stack of free pages; the top one is the warmest */
+    char **spare; /* a stack of free pages; the top one is the likeliest to be in cache */
     size_t spare_count;
     char **held; /* dead pages that others may be reading until the next barrier */
     size_t held_count;

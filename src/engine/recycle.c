@@ -1,4 +1,4 @@
-/* Passing pages on from the vectors that a phase uses up to those that it writes. */
+/* Reusing the pages that a phase reads for the last time, for the vectors that it writes. */
 #include "engine/state.h"
 
 /* A freed page of this size has left the cache before the next node could use it. */
@@ -38,7 +38,7 @@ static bool outlives_its_readers(const tgr_pages *pages, const tgr_sweep *sweep,
 
 unsigned tgr_provide_pages(tgr_engine *engine, int w, const tgr_phase *phase,
                            const tgr_sweep *sweep, int32_t position) {
-    char **const *slots = engine->desks[w].slots;
+    char **const *slots = engine->workspaces[w].slots;
     int32_t page = sweep->order[position];
     int candidates = engine->pages.page_bytes >= COLD_PAGE_BYTES
                          ? TGR_MIN(phase->dying_count, REUSABLE_SLOTS)
@@ -65,7 +65,7 @@ void tgr_free_dead_pages(tgr_engine *engine, int w, const tgr_phase *phase, cons
     tgr_worker *worker = &engine->pages.workers[w];
     int32_t own = sweep->order[position];
     for (int k = 0; k < phase->dying_count; k++, reused >>= 1) {
-        char **table = engine->desks[w].slots[phase->dying[k]];
+        char **table = engine->workspaces[w].slots[phase->dying[k]];
         bool by_neighbours = is_read_by_neighbours(engine, phase, phase->dying[k]);
         for (int32_t page = by_neighbours ? sweep->last_read[position] : own; page >= 0;
              page = by_neighbours ? sweep->next[page] : -1) {

@@ -35,6 +35,9 @@ static void count_traffic(tgr_engine *engine, const tgr_phase *phase) {
     }
     engine->traffic.messages += to_neighbours * engine->links.messages + to_mean * reduction;
     engine->traffic.exchanges += phase->send_count > 0;
+    engine->traffic.means += to_mean;
+    engine->traffic.gradients += phase->gradients;
+    engine->traffic.full_gradients += phase->full_gradients;
 }
 
 /* Points the ghost pages of the sent slots at their buffers, and starts filling those. */
@@ -45,7 +48,7 @@ static void post(tgr_engine *engine, const tgr_phase *phase, int64_t iteration) 
     int count = 0;
     for (int k = 0; k < phase->send_count; k++) {
         const tgr_send *send = &phase->sends[k];
-        char **table = engine->desks[0].slots[send->slot];
+        char **table = engine->workspaces[0].slots[send->slot];
         char *ghosts = engine->ghosts + k * engine->ghost_bytes; /* just the mean, if uniform */
         for (size_t page = pages->count; page < pages->table_length; page++)
             table[page] = ghosts + ((page - pages->count) << pages->shift) * pages->row_bytes;
@@ -57,11 +60,11 @@ static void post(tgr_engine *engine, const tgr_phase *phase, int64_t iteration) 
                       &engine->failure);
 }
 
-static bool pass(tgr_crew *crew, const tgr_phase *phase, int64_t iteration, bool border,
+static bool pass(tgr_team *team, const tgr_phase *phase, int64_t iteration, bool border,
                  bool polling) {
-    tgr_engine *engine = crew->engine;
-    const tgr_sweep *sweep = &engine->pages.sweep[crew->passes % 2];
-    FOR_WORKERS (w, crew) {
+    tgr_engine *engine = team->engine;
+    const tgr_sweep *sweep = &engine->pages.sweep[team->passes % 2];
+    FOR_WORKERS (w, team) {
         tgr_worker *worker = &engine->pages.workers[w];
         int32_t end = border ? worker->end : worker->border;
         for (int32_t position = border ? worker->border : worker->begin; position < end;
@@ -81,66 +84,67 @@ static bool pass(tgr_crew *crew, const tgr_phase *phase, int64_t iteration, bool
 }
 
 /* Once this returns, no one reads the last phase's inputs, and all may read its outputs. */
-static void end_phase(tgr_crew *crew) {
-    tgr_crew_barrier(crew);
-    FOR_WORKERS (w, crew) {
-        tgr_worker *worker = &crew->engine->pages.workers[w];
+static void end_phase(tgr_team *team) {
+    tgr_team_barrier(team);
+    FOR_WORKERS (w, team) {
+        tgr_worker *worker = &team->engine->pages.workers[w];
         while (worker->held_count > 0)
             tgr_page_give(worker, worker->held[--worker->held_count]);
     }
-    crew->passes++;
+    team->passes++;
 }
 
-static bool run_phase(tgr_crew *crew, const tgr_phase *phase, int64_t iteration) {
-    tgr_engine *engine = crew->engine;
+static bool run_phase(tgr_team *team, const tgr_phase *phase, int64_t iteration) {
+    tgr_engine *engine = team->engine;
     const tgr_mixing *mixing = engine->parts.mixing;
-    bool leader = crew->thread == 0, across_ranks = false;
+    bool leader = team->thread == 0, across_ranks = false;
     for (int k = 0; k < phase->send_count; k++) {
         const tgr_send *send = &phase->sends[k];
         across_ranks |= engine->host.group && tgr_goes_to_neighbours(engine, send);
-        if (needs_mean(engine, send) && !tgr_crew_mean(crew, send->slot, tgr_mean_row(engine, k)))
+        if (needs_mean(engine, send) && !tgr_team_mean(team, send->slot, tgr_mean_row(engine, k)))
             return false;
     }
     if (phase->send_count > 0 && (across_ranks || mixing->changing || mixing->uniform > 0)) {
         if (leader)
             post(engine, phase, iteration);
-        if (!tgr_crew_rejoin(crew))
+        if (!tgr_team_check(team))
             return false;
     }
     if (leader)
         count_traffic(engine, phase);
-    bool well = pass(crew, phase, iteration, false, across_ranks && leader);
+    bool ok = pass(team, phase, iteration, false, across_ranks && leader);
     if (across_ranks) {
         if (leader)
             tgr_halo_wait(engine->parts.halo, &engine->failure);
-        well = tgr_crew_rejoin(crew);
+        ok = tgr_team_check(team);
     }
-    well = well && pass(crew, phase, iteration, true, false);
-    if (well)
-        end_phase(crew);
-    return well;
+    ok = ok && pass(team, phase, iteration, true, false);
+    if (ok)
+        end_phase(team);
+    return ok;
 }
 
-static void rename_slots(tgr_desk *desk, const tgr_program *program, int slots) {
+static void rename_slots(tgr_workspace *workspace, const tgr_program *program, int slots) {
     for (int k = 0; k < slots; k++)
-        desk->renamed[k] = desk->slots[program->rename[k]];
-    memcpy(desk->slots, desk->renamed, slots * sizeof *desk->slots);
+        workspace->renamed[k] = workspace->slots[program->rename[k]];
+    memcpy(workspace->slots, workspace->renamed, slots * sizeof *workspace->slots);
 }
 
 /* `same_numbers` says that the last program run had the same coefficients. */
-static bool run_program(tgr_crew *crew, const tgr_program *program, int64_t iteration,
+static bool run_program(tgr_team *team, const tgr_program *program, int64_t iteration,
                         const tgr_schedule *schedule, bool same_numbers) {
-    tgr_engine *engine = crew->engine;
+    tgr_engine *engine = team->engine;
     if (!same_numbers) {
         double step[2] = {tgr_step_at(schedule, iteration), tgr_step_at(schedule, iteration + 1)};
-        FOR_WORKERS (w, crew)
-            tgr_program_coefficients(program, iteration, step, engine->desks[w].coefficients);
+        FOR_WORKERS (w, team)
+            tgr_program_coefficients(program, iteration, step, schedule->momentum,
+                                     engine->workspaces[w].coefficients);
     }
     for (int k = 0; k < program->phase_count; k++)
-        if (!run_phase(crew, &program->phases[k], iteration))
+        if (!run_phase(team, &program->phases[k], iteration))
             return false;
-    FOR_WORKERS (w, crew)
-        rename_slots(&engine->desks[w], program, engine->parts.plan->slot_count);
+    FOR_WORKERS (w, team)
+        rename_slots(&engine->workspaces[w], program, engine->parts.plan->slot_count);
     return true;
 }
 
@@ -148,31 +152,31 @@ typedef struct {
     int64_t done, last;
     const tgr_schedule *schedule;
     void *mean;
-} run_order;
+} run_request;
 
 /* Ordinary iterations `first` to `last`, each one's end joined to the next one's start. */
-static bool run_stretch(tgr_crew *crew, int64_t first, int64_t last, const tgr_schedule *schedule) {
-    const tgr_plan *plan = crew->engine->parts.plan;
+static bool run_stretch(tgr_team *team, int64_t first, int64_t last, const tgr_schedule *schedule) {
+    const tgr_plan *plan = team->engine->parts.plan;
     bool constant = schedule->power == 0 && !plan->uses_iteration;
-    bool well = run_program(crew, &plan->enter, first, schedule, false);
-    for (int64_t t = first; well && t < last; t++)
-        well = run_program(crew, &plan->steady, t, schedule, constant && t > first);
-    return well && run_program(crew, &plan->leave, last, schedule, false);
+    bool ok = run_program(team, &plan->enter, first, schedule, false);
+    for (int64_t t = first; ok && t < last; t++)
+        ok = run_program(team, &plan->steady, t, schedule, constant && t > first);
+    return ok && run_program(team, &plan->leave, last, schedule, false);
 }
 
-static void run_iterations(tgr_crew *crew, void *context) {
-    const run_order *order = context;
-    const tgr_plan *plan = crew->engine->parts.plan;
-    bool well = true;
-    for (int64_t t = order->done + 1; well && t <= order->last;) {
-        int64_t last = order->last;
+static void run_iterations(tgr_team *team, void *context) {
+    const run_request *request = context;
+    const tgr_plan *plan = team->engine->parts.plan;
+    bool ok = true;
+    for (int64_t t = request->done + 1; ok && t <= request->last;) {
+        int64_t last = request->last;
         unsigned due = 0;
         for (int k = 0; k < plan->period_count; k++) {
             due |= (unsigned)(t % plan->period[k] == 0) << k;
             last = TGR_MIN(last, t + (plan->period[k] - 1 - t % plan->period[k]));
         }
-        well = due ? run_program(crew, &plan->special[due], t, order->schedule, false)
-                   : run_stretch(crew, t, last, order->schedule);
+        ok = due ? run_program(team, &plan->special[due], t, request->schedule, false)
+                 : run_stretch(team, t, last, request->schedule);
         t = due ? t + 1 : last + 1;
     }
 }
@@ -181,35 +185,36 @@ tgr_status tgr_engine_run(tgr_engine *engine, int64_t done, int64_t last,
                           const tgr_schedule *schedule, tgr_error *error) {
     while (done < last) {
         int64_t until =
-            done + tgr_pace_begin(&engine->pace, engine->pages.worker_count, last - done);
-        TGR_TRY(
-            tgr_crew_run(engine, run_iterations, &(run_order){done, until, schedule, NULL}, error));
-        tgr_pace_end(&engine->pace, until - done);
+            done + tgr_autotuner_begin(&engine->autotuner, engine->pages.worker_count, last - done);
+        TGR_TRY(tgr_team_run(engine, run_iterations, &(run_request){done, until, schedule, NULL},
+                             error));
+        tgr_autotuner_end(&engine->autotuner, until - done);
         done = until;
     }
     return TGR_OK;
 }
 
-static void run_start(tgr_crew *crew, void *context) {
-    run_program(crew, &crew->engine->parts.plan->start, 0, ((run_order *)context)->schedule, false);
+static void run_start(tgr_team *team, void *context) {
+    run_program(team, &team->engine->parts.plan->start, 0, ((run_request *)context)->schedule,
+                false);
 }
 
 tgr_status tgr_engine_start(tgr_engine *engine, const tgr_schedule *schedule, tgr_error *error) {
-    return tgr_crew_run(engine, run_start, &(run_order){.schedule = schedule}, error);
+    return tgr_team_run(engine, run_start, &(run_request){.schedule = schedule}, error);
 }
 
-static void run_invariant(tgr_crew *crew, void *context) {
-    const run_order *order = context;
-    const tgr_plan *plan = crew->engine->parts.plan;
-    if (run_program(crew, &plan->invariant, order->done, order->schedule, false))
-        tgr_crew_consume(crew, order->mean);
+static void run_invariant(tgr_team *team, void *context) {
+    const run_request *request = context;
+    const tgr_plan *plan = team->engine->parts.plan;
+    if (run_program(team, &plan->invariant, request->done, request->schedule, false))
+        tgr_team_consume(team, request->mean);
 }
 
 tgr_status tgr_engine_invariant(tgr_engine *engine, int64_t iteration, const tgr_schedule *schedule,
                                 void *mean, tgr_error *error) {
     tgr_traffic before = engine->traffic; /* a measurement is not the method's traffic */
     tgr_status status =
-        tgr_crew_run(engine, run_invariant, &(run_order){iteration, 0, schedule, mean}, error);
+        tgr_team_run(engine, run_invariant, &(run_request){iteration, 0, schedule, mean}, error);
     engine->traffic = before;
     return status;
 }

@@ -1,12 +1,12 @@
-/* The engine's insides, shared by the files of this floor. */
+/* The engine's private state, shared by the files of this layer. */
 #ifndef TGR_ENGINE_STATE_H
 #define TGR_ENGINE_STATE_H
 
 #include <stdatomic.h>
 
+#include "engine/autotuner.h"
 #include "engine/engine.h"
 #include "engine/links.h"
-#include "engine/pace.h"
 #include "engine/pages.h"
 
 enum {
@@ -21,11 +21,12 @@ enum {
 typedef struct {
     _Alignas(TGR_CACHE_LINE) char *page_scratch; /* the plan's, then the engine's own */
     char *tile_scratch;
-    void *row_scratch; /* for compressing, and for proximal maps */
+    void *row_scratch; /* for compressing */
+    void *prox_scratch;
     double *coefficients;
     char ***slots, ***renamed; /* each slot's page table; the same in all workers */
     double *largest, *sums;    /* while taking a mean: per block, and two per column */
-} tgr_desk;
+} tgr_workspace;
 
 struct tgr_engine {
     tgr_engine_parts parts;
@@ -33,7 +34,7 @@ struct tgr_engine {
     size_t dimension;
     tgr_pages pages;
     tgr_links links;
-    tgr_desk *desks;
+    tgr_workspace *workspaces;
     int32_t tile_nodes;
     int32_t batch_nodes; /* that go through a whole phase together */
     size_t tile_length;
@@ -45,7 +46,7 @@ struct tgr_engine {
     tgr_parcel *parcels;
     bool means_by_column; /* workers share a mean out by columns, not by nodes */
 
-    tgr_pace pace;
+    tgr_autotuner autotuner;
     unsigned passes;
     tgr_traffic traffic;
     tgr_error failure; /* written by the first thread, and read by others after a barrier */
@@ -53,35 +54,35 @@ struct tgr_engine {
     _Alignas(TGR_CACHE_LINE) atomic_uint releases;
 };
 
-/* One thread of a parallel region. If there are fewer threads than workers, each stands in for
- * several. Only thread 0 talks to other ranks. */
+/* One thread of a parallel region. A worker is a fixed share of the pages. With fewer threads than
+ * workers, each does several. Only thread 0 talks to other ranks. */
 typedef struct {
     tgr_engine *engine;
     int thread, threads;
     unsigned passes;
-} tgr_crew;
+} tgr_team;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `w` is a name to declare */
-#define FOR_WORKERS(w, crew)                                                                       \
-    for (int w = (crew)->thread; (w) < (crew)->engine->pages.worker_count; (w) += (crew)->threads)
+#define FOR_WORKERS(w, team)                                                                       \
+    for (int w = (team)->thread; (w) < (team)->engine->pages.worker_count; (w) += (team)->threads)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* Runs `work` on every thread of a crew, and reports a failure that it left in the engine. */
-tgr_status tgr_crew_run(tgr_engine *engine, void (*work)(tgr_crew *, void *), void *context,
+/* Runs `work` on every thread of a team, and reports a failure that it left in the engine. */
+tgr_status tgr_team_run(tgr_engine *engine, void (*work)(tgr_team *, void *), void *context,
                         tgr_error *error);
-void tgr_crew_barrier(tgr_crew *crew);
+void tgr_team_barrier(tgr_team *team);
 
-/* A barrier after work that thread 0 did alone. Returns whether all is well. */
-bool tgr_crew_rejoin(tgr_crew *crew);
+/* A barrier after work that thread 0 did alone. Returns false if that failed. */
+bool tgr_team_check(tgr_team *team);
 
-/* Leaves in the engine that the user's callback asked to stop. */
+/* Records in the engine that the user's callback asked to stop. */
 void tgr_callback_failed(tgr_engine *engine);
 
 /* The mean of a slot over all nodes. Each worker's own pages must be ready. */
-bool tgr_crew_mean(tgr_crew *crew, int slot, void *mean);
+bool tgr_team_mean(tgr_team *team, int slot, void *mean);
 
 /* The same for the slot just past the state, which it then empties. */
-bool tgr_crew_consume(tgr_crew *crew, void *mean);
+bool tgr_team_consume(tgr_team *team, void *mean);
 
 /* Where the mean of a phase's send number `send` is kept. */
 static inline char *tgr_mean_row(const tgr_engine *engine, int send) {
@@ -94,8 +95,8 @@ static inline bool tgr_goes_to_neighbours(const tgr_engine *engine, const tgr_se
 }
 
 /* Before and after worker w does the page at that position of a sweep: gives pages to the slots
- * that are born, and takes back those that no one will read again. The first returns a bit for each
- * dying slot whose page it has handed straight on. */
+ * that the phase writes, and takes back those that no one will read again. The first returns a bit
+ * for each dying slot whose page it has reused in place. */
 unsigned tgr_provide_pages(tgr_engine *engine, int w, const tgr_phase *phase,
                            const tgr_sweep *sweep, int32_t position);
 void tgr_free_dead_pages(tgr_engine *engine, int w, const tgr_phase *phase, const tgr_sweep *sweep,

@@ -2,7 +2,7 @@
 #ifndef TGR_EXCHANGE_BORDER_H
 #define TGR_EXCHANGE_BORDER_H
 
-#include "base/messages.h"
+#include "comm/messages.h"
 #include "exchange/halo.h"
 
 /* A row that may cross between this rank and a peer. */

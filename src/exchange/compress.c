@@ -1,4 +1,4 @@
-/* Chooses a compressor from its rule, and hands each call to its family. */
+/* Chooses a compressor from its rule, and passes each call to the quantiser or sparsifier. */
 #include "exchange/compress.h"
 
 #include <math.h>
@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/options.h"
 #include "base/text.h"
 #include "exchange/compressors.h"
 

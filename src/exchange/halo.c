@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "comm/collectives.h"
 #include "exchange/border.h"
 #include "exchange/placement.h"
 

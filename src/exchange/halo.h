@@ -2,7 +2,7 @@
 #ifndef TGR_EXCHANGE_HALO_H
 #define TGR_EXCHANGE_HALO_H
 
-#include "base/group.h"
+#include "comm/collectives.h"
 #include "exchange/compress.h"
 #include "method/plan.h"
 #include "network/mixing.h"
@@ -14,7 +14,7 @@ typedef struct {
     int32_t count, interior, ghosts;
     int32_t *node;                    /* count + ghosts: each local index's number in the network */
     int32_t *owner;                   /* per node of the network, its rank; NULL in one process */
-    struct tgr_halo_details *details; /* private to this floor */
+    struct tgr_halo_details *details; /* private to this layer */
 } tgr_halo;
 
 /* Places the nodes on the ranks, evenly and so that few links cross; with as many nodes as ranks,

@@ -5,9 +5,10 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/messages.h"
+#include "comm/collectives.h"
+#include "comm/messages.h"
 
-/* With fewer, METIS can run out of nodes to divide, and then it prints. */
+/* With fewer, METIS can run out of nodes to divide, and then prints a warning. */
 enum { LEAST_NODES_PER_RANK = 4 };
 
 /* The rank of the node at `position` when all are dealt in even runs. */
@@ -23,8 +24,8 @@ static size_t count_cut_links(const tgr_mixing *mixing, const int32_t *owner) {
     return ends / 2;
 }
 
-/* METIS's parts are only about equal, and the largest sets the pace. So line the nodes up part by
- * part, and deal them again in even runs. `position` has room for ranks + 1 zeros. */
+/* METIS's parts are only about equal, and all ranks wait for the largest. So line the nodes up part
+ * by part, and deal them again in even runs. `position` has room for ranks + 1 zeros. */
 static void even_out(int32_t *part, int32_t nodes, int ranks, int32_t *position) {
     for (int32_t i = 0; i < nodes; i++)
         position[part[i] + 1]++;
@@ -51,19 +52,15 @@ static int32_t *find_better(const tgr_mixing *mixing, const tgr_group *group, si
 /* Rank 0 decides for all, since hosts may have different builds of METIS. */
 static tgr_status improve(const tgr_mixing *mixing, tgr_group *group, int32_t *owner,
                           tgr_error *error) {
-    size_t links = count_cut_links(mixing, owner), *offsets = NULL;
+    size_t links = count_cut_links(mixing, owner);
     if (links <= (size_t)group->size) /* as few as a ring's */
         return TGR_OK;
     int32_t *better = group->rank == 0 ? find_better(mixing, group, links) : NULL;
     size_t bytes = (size_t)mixing->nodes * sizeof *owner;
-    char *all = NULL;
-    tgr_status status = tgr_group_gather(group, better, better ? bytes : 0, &all, &offsets, error);
-    if (status == TGR_OK && offsets[1] == bytes)
-        memcpy(owner, all, bytes);
+    if (better)
+        memcpy(owner, better, bytes);
     free(better);
-    free(all);
-    free(offsets);
-    return status;
+    return tgr_group_broadcast(group, owner, bytes, error);
 }
 
 tgr_status tgr_place_nodes(const tgr_mixing *mixing, tgr_group *group, int32_t **owner,

@@ -2,7 +2,7 @@
 #ifndef TGR_EXCHANGE_PLACEMENT_H
 #define TGR_EXCHANGE_PLACEMENT_H
 
-#include "base/group.h"
+#include "comm/collectives.h"
 #include "network/mixing.h"
 
 /* Gives each node's rank in `*owner`, to free. The ranks' node counts differ by at most one.

@@ -9,7 +9,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/options.h"
 #include "exchange/bits.h"
 #include "exchange/compressors.h"
 

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/options.h"
 #include "exchange/border.h"
 
 /* From here on, copying a row at both ends costs more than a message of its own. */
@@ -45,7 +44,7 @@ tgr_status tgr_halo_prepare(tgr_halo *halo, const tgr_row_format *format, tgr_er
     return TGR_OK;
 }
 
-/* Both ends look at the same weights, so they choose the same rows without asking. */
+/* Both ends look at the same weights, so they choose the same rows without a message. */
 static void choose_rows(tgr_flow *flow, const tgr_link_weights *weights) {
     flow->active_count = 0;
     for (const tgr_crossing *row = flow->rows; row < flow->rows + flow->count; row++) {

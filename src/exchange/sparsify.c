@@ -4,7 +4,7 @@
  * bits, or a map of d bits if that is shorter. Unused values are zero. */
 #include <string.h>
 
-#include "base/options.h"
+#include "base/memory.h"
 #include "exchange/bits.h"
 #include "exchange/compressors.h"
 

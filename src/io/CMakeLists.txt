@@ -1,4 +1,5 @@
 core_sources()
 core_needs(zlib zlib1g-dev)
-core_needs(libarchive libarchive-dev)
+core_needs(liblzma liblzma-dev)
+core_needs_header(bzlib.h libbz2-dev bz2)
 core_needs(expat libexpat1-dev)

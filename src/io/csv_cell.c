@@ -1,4 +1,4 @@
-/* Splitting the lines of a table into cells, with quotes as in RFC 4180. */
+/* Splitting the lines of a table into cells, with quotes as in RFC 4180 or R's write.table. */
 #include "io/csv_cell.h"
 
 static char *skip_padding(char *at, char separator) {
@@ -17,11 +17,24 @@ static char *find_closing_quote(char *at, const char *end, size_t *lines) {
     return at;
 }
 
+/* The closing quote of a cell such as "a 5\" disk", or NULL. The backslash may also end a cell, as
+ * in "C:\", so it escapes only if the cell then closes properly on the same line. */
+static char *find_unescaped_quote(char *at, char separator) {
+    while (!tgr_is_line_end(*at) && (*at != '"' || at[-1] == '\\'))
+        at++;
+    return *at == '"' && tgr_csv_ends_cell(at[1], separator) ? at : NULL;
+}
+
 tgr_csv_cell tgr_csv_next_cell(char **cursor, const char *end, char separator) {
     char *at = skip_padding(*cursor, separator);
     tgr_csv_cell cell = {.text = at, .quoted = *at == '"'};
     if (cell.quoted) {
-        at = find_closing_quote(++cell.text, end, &cell.lines);
+        char *first = ++cell.text; /* the next quote or line end */
+        while (*first != '"' && !tgr_is_line_end(*first))
+            first++;
+        at = *first == '"' && first[-1] == '\\' ? find_unescaped_quote(first, separator) : NULL;
+        cell.escaped = at != NULL;
+        at = at ? at : find_closing_quote(first, end, &cell.lines);
         cell.length = (size_t)(at - cell.text);
         if (at == end) {
             cell.unclosed = cell.last = true;

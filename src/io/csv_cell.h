@@ -8,9 +8,10 @@
 #include "io/text_window.h"
 
 typedef struct {
-    char *text; /* inside any quotes, which are still doubled */
+    char *text; /* inside any quotes, which are still doubled or escaped */
     size_t length;
     bool quoted;
+    bool escaped;    /* its inner quotes have a backslash before them, and are not doubled */
     bool last;       /* of its row */
     bool unclosed;   /* its quote is still open at the end of the window */
     bool stray_text; /* follows its closing quote */

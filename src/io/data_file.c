@@ -6,11 +6,13 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
-#include "base/options.h"
 #include "base/text.h"
 #include "data/build.h"
 #include "io/data_readers.h"
+#include "io/foreign.h"
+#include "io/index_base.h"
 #include "io/npy.h"
+#include "options/settings.h"
 
 static const char rank_mark[] = "{rank}";
 
@@ -33,7 +35,7 @@ static tgr_status expand_rank(const char *pattern, int rank, char *path, tgr_err
 static bool has_extension(const char *path, const char *extension) {
     const char *name = strrchr(path, '/');
     for (const char *dot = strchr(name ? name : path, '.'); dot; dot = strchr(dot + 1, '.'))
-        if (tgr_same_letters(dot + 1, strcspn(dot + 1, "."), extension))
+        if (tgr_same_name(dot + 1, strcspn(dot + 1, "."), extension))
             return true;
     return false;
 }
@@ -42,14 +44,14 @@ static tgr_status read_text(tgr_source *source, const tgr_recipe *recipe, tgr_pa
                             tgr_error *error) {
     tgr_text_window window;
     const char *name = part->name;
-    tgr_status status = tgr_window_open(&window, source, name, error);
+    tgr_status status =
+        tgr_window_open(&window, source, name, tgr_settings_of(recipe->options)->encoding, error);
     if (status == TGR_OK) {
         bool libsvm = has_extension(name, "svm") || has_extension(name, "libsvm") ||
                       (!has_extension(name, "csv") && !has_extension(name, "tsv") &&
                        tgr_looks_like_libsvm(&window));
-        status = libsvm
-                     ? tgr_libsvm_read(&window, tgr_option_precision(recipe->options), part, error)
-                     : tgr_csv_read(&window, recipe->options, recipe->like, part, error);
+        status = libsvm ? tgr_libsvm_read(&window, tgr_settings_of(recipe->options), part, error)
+                        : tgr_csv_read(&window, recipe, part, error);
     }
     tgr_window_release(&window);
     return status;
@@ -71,25 +73,12 @@ static tgr_status read_npy(tgr_source *source, tgr_part *part, tgr_error *error)
     return TGR_OK;
 }
 
-static bool starts_with(const tgr_source *source, const char *magic) {
-    size_t size = 0;
-    const char *head = tgr_source_head(source, &size);
-    return size >= strlen(magic) && memcmp(head, magic, strlen(magic)) == 0;
-}
-
 static tgr_status read_source(tgr_source *source, const tgr_recipe *recipe, tgr_part *part,
                               tgr_error *error) {
-    static const char *const foreign[][2] = {
-        {"PK\3\4", "a zip archive, such as .xlsx or .npz. Save one table as CSV or .npy"},
-        {"\xd0\xcf\x11\xe0", "an Excel workbook. Save the sheet as CSV"},
-        {"PAR1\x15", "a Parquet file. Save it as CSV, or pass it as a frame in Python"},
-        {"\xff\xfe", "UTF-16 text. Save it as UTF-8"},
-        {"\xfe\xff", "UTF-16 text. Save it as UTF-8"}};
-    for (size_t i = 0; i < TGR_LENGTH(foreign); i++)
-        if (starts_with(source, foreign[i][0]))
-            return tgr_fail(error, TGR_INVALID, "%s is %s", part->name, foreign[i][1]);
-    return starts_with(source, TGR_NPY_MAGIC) ? read_npy(source, part, error)
-                                              : read_text(source, recipe, part, error);
+    if (tgr_source_starts_with(source, TGR_NPY_MAGIC))
+        return read_npy(source, part, error);
+    TGR_TRY(tgr_refuse_foreign_data(source, part->name, error));
+    return read_text(source, recipe, part, error);
 }
 
 static tgr_status read_part(const char *path, const tgr_recipe *recipe, tgr_part *part,
@@ -98,7 +87,7 @@ static tgr_status read_part(const char *path, const tgr_recipe *recipe, tgr_part
     struct stat info;
     if (stat(path, &info) == 0 && S_ISDIR(info.st_mode))
         return tgr_mnist_read(path, recipe->like && tgr_mnist_has_test(path),
-                              tgr_option_precision(recipe->options), part, error);
+                              tgr_settings_of(recipe->options)->precision, part, error);
     tgr_source *source = NULL;
     TGR_TRY(tgr_source_open(path, &source, error));
     tgr_status status = read_source(source, recipe, part, error);
@@ -108,7 +97,7 @@ static tgr_status read_part(const char *path, const tgr_recipe *recipe, tgr_part
 
 /* `*with_test` tells whether every path is a folder that brings a test set. */
 static tgr_status read_parts(const char *const *paths, int rank, tgr_recipe *recipe,
-                             bool *with_test, tgr_error *error) {
+                             tgr_paths *files, bool *with_test, tgr_error *error) {
     if (recipe->count == 0)
         return tgr_fail(error, TGR_INVALID, "no data file was given");
     recipe->parts = tgr_zeros(recipe->count, sizeof *recipe->parts);
@@ -119,6 +108,7 @@ static tgr_status read_parts(const char *const *paths, int rank, tgr_recipe *rec
         char path[PATH_MAX];
         TGR_TRY(expand_rank(paths[p], rank, path, error));
         TGR_TRY(read_part(path, recipe, &recipe->parts[p], error));
+        tgr_paths_add(files, path);
         *with_test = *with_test && recipe->parts[p].pixels && tgr_mnist_has_test(path);
     }
     return TGR_OK;
@@ -134,9 +124,13 @@ static tgr_status read_files(const char *const *paths, tgr_recipe recipe, tgr_gr
     TGR_TRY(tgr_group_max(group, marked, TGR_LENGTH(marked), error));
     if (marked[0] > 0 && marked[1] > 0)
         return tgr_fail(error, TGR_INVALID, "either every data path has %s, or none", rank_mark);
+    recipe.rank_mark = marked[1] > 0;
     recipe.group = marked[1] > 0 && tgr_group_size(group) > 1 ? group : NULL;
-    tgr_status status = read_parts(paths, tgr_group_rank(group), &recipe, with_test, error);
+    tgr_paths files = {0};
+    tgr_status status = read_parts(paths, tgr_group_rank(group), &recipe, &files, with_test, error);
     status = tgr_group_agree(group, status, error);
+    if (status == TGR_OK)
+        status = tgr_group_agree(group, tgr_settle_index_base(&recipe, error), error);
     if (recipe.parts && marked[1] > 0 && !recipe.group)
         tgr_note(recipe.parts[0].notes,
                  "There is only one rank, so %s stands for 0 alone. To use other sites too, "
@@ -147,6 +141,9 @@ static tgr_status read_files(const char *const *paths, tgr_recipe recipe, tgr_gr
         if (!recipe.group)
             status = tgr_group_agree(group, status, error);
     }
+    if (status == TGR_OK)
+        tgr_paths_extend(&(*data)->files, &files);
+    tgr_paths_release(&files);
     tgr_parts_free(recipe.parts, recipe.count);
     if (status != TGR_OK) {
         tgr_data_free(*data);

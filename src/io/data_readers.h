@@ -2,18 +2,18 @@
 #ifndef TGR_IO_DATA_READERS_H
 #define TGR_IO_DATA_READERS_H
 
-#include "data/part.h"
+#include "data/build.h"
 #include "io/text_window.h"
+#include "options/settings.h"
 
 /* Whether a line in the window is a label followed by index:value pairs. */
 bool tgr_looks_like_libsvm(const tgr_text_window *window);
 
-tgr_status tgr_libsvm_read(tgr_text_window *window, tgr_precision precision, tgr_part *part,
+tgr_status tgr_libsvm_read(tgr_text_window *window, const tgr_settings *settings, tgr_part *part,
                            tgr_error *error);
 
-/* `like` is the encoding that the rows are for, whose names help to spot a header; or NULL. */
-tgr_status tgr_csv_read(tgr_text_window *window, const tgr_options *options,
-                        const tgr_encoding *like, tgr_part *part, tgr_error *error);
+tgr_status tgr_csv_read(tgr_text_window *window, const tgr_recipe *recipe, tgr_part *part,
+                        tgr_error *error);
 
 /* Whether a folder in the MNIST layout has a test set. */
 bool tgr_mnist_has_test(const char *folder);

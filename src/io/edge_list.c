@@ -1,272 +1,252 @@
-/* Edge lists: one edge a line, perhaps under a title, a header or a line of counts.
- *
- * What the first lines are shows only once the rest is known. "5 4" may be an edge or the counts of
- * nodes and edges, and "from to" an edge or a header. So they are held back and judged last. */
+/* Graphs as lists, perhaps under headings and a line of counts. */
+#include "io/edge_list.h"
+
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/text.h"
-#include "io/graph_draft.h"
-
-enum { HELD_LINES = 8, HELD_FIELDS = 16 };
-
-typedef struct {
-    const char *field[HELD_FIELDS];
-    size_t count, line;
-} row;
+#include "io/edge_doubt.h"
+#include "io/edge_heading.h"
+#include "io/graph_dialect.h"
 
 typedef struct {
-    tgr_graph_text *text;
+    const tgr_graph_table *table;
     tgr_graph_draft *draft;
-    size_t from, to; /* the columns */
-    size_t edges;
-    size_t cells;            /* of the last edge's line */
-    size_t width;            /* of the last line that had only whole numbers */
-    int64_t lowest, highest; /* of the ids, while all are whole numbers */
-    bool named, weighted;    /* some id is not a whole number; some third field is a number */
+    bool guessing; /* the user has not named the format */
+    tgr_edge_heading heading;
+    bool among_numbers; /* the first or last sender is a number, so a word is suspect */
 } reading;
-
-static const char *const from_words[] = {"source", "src", "from",  "u",    "i",      "node1",
-                                         "nodea",  "id1", "start", "tail", "sender", "origin"};
-static const char *const to_words[] = {"target",   "dst",   "to",         "v",   "j",
-                                       "node2",    "nodeb", "id2",        "end", "head",
-                                       "receiver", "dest",  "destination"};
-
-/* Whether a column's name is one of `words`, ignoring case, punctuation and a suffix like "Id". */
-static bool is_called(const char *name, const char *const *words, size_t count) {
-    char plain[32];
-    size_t length = 0;
-    for (; *name && length + 1 < sizeof plain; name++)
-        if (!strchr(" _-.:", *name))
-            plain[length++] = (char)(*name >= 'A' && *name <= 'Z' ? *name + 'a' - 'A' : *name);
-    plain[length] = '\0';
-    bool is_id = length > 2 && strcmp(plain + length - 2, "id") == 0; /* as in fromPersonId */
-    for (size_t k = 0; k < count; k++) {
-        size_t stem = strlen(words[k]);
-        if (strncmp(plain, words[k], stem) == 0 &&
-            (stem == length || (is_id && stem > 1) || strcmp(plain + stem, "node") == 0 ||
-             strcmp(plain + stem, "name") == 0))
-            return true;
-    }
-    return false;
-}
-
-/* Whether the line names a column for each end of an edge, and which. */
-static bool names_columns(const row *line, size_t *from, size_t *to) {
-    *from = *to = HELD_FIELDS;
-    for (size_t k = line->count; k-- > 0;) {
-        if (is_called(line->field[k], from_words, TGR_LENGTH(from_words)))
-            *from = k;
-        if (is_called(line->field[k], to_words, TGR_LENGTH(to_words)))
-            *to = k;
-    }
-    return *from < HELD_FIELDS && *to < HELD_FIELDS;
-}
-
-static bool is_number(const row *line, size_t column) {
-    double value = 0;
-    return column < line->count && tgr_field_number(line->field[column], &value);
-}
-
-static bool all_integers(const row *line, int64_t *values) {
-    for (size_t k = 0; k < line->count; k++)
-        if (!tgr_field_integer(line->field[k], &values[k]))
-            return false;
-    return true;
-}
-
-static bool next_row(reading *state, tgr_fields *fields, row *line) {
-    if (!tgr_next_fields(state->text, fields))
-        return false;
-    line->count = 0;
-    line->line = state->text->line;
-    for (size_t k = 0; k < fields->count && line->count < HELD_FIELDS; k++) {
-        const char *field = fields->field[k];
-        bool arrow =
-            k == 1 && (!strcmp(field, "--") || !strcmp(field, "->") || !strcmp(field, "-"));
-        if (!arrow)
-            line->field[line->count++] = field;
-    }
-    return true;
-}
 
 static bool is_missing(const char *id) {
     static const char *const marks[] = {"na", "n/a", "nan", "null", "none", "inf", "infinity", "?"};
     for (size_t k = 0; k < TGR_LENGTH(marks); k++)
         if (strcasecmp(id, marks[k]) == 0)
             return true;
-    return *id == '#';
-}
-
-/* Whether a line starts as "7: 8 9" does. */
-static bool lists_neighbours(const char *first) {
-    const char *colon = strchr(first, ':');
-    return colon &&
-           (!colon[1] || (colon[1] == ' ' && colon == first + strspn(first, "0123456789")));
-}
-
-static tgr_status add_edge(reading *state, const row *line, tgr_error *error) {
-    tgr_graph_text at = {.path = state->text->path, .line = line->line};
-    if (line->count <= TGR_MAX(state->from, state->to))
-        return tgr_refuse_line(&at, error, "an edge needs two nodes, but the line has only '%.60s'",
-                               line->count ? line->field[line->count - 1] : "");
-    if (state->from == 0 && lists_neighbours(line->field[0]))
-        return tgr_refuse_line(&at, error,
-                               "write one edge a line, not a node with all its neighbours");
-    int64_t values[HELD_FIELDS];
-    if (state->from == 0 && all_integers(line, values)) {
-        if (state->width && line->count != state->width && TGR_MAX(line->count, state->width) > 3)
-            return tgr_refuse_line(&at, error,
-                                   "%zu numbers, where an earlier line has %zu. Write one edge a "
-                                   "line, not a node with all its neighbours",
-                                   line->count, state->width);
-        state->width = line->count;
-    }
-    const char *ends[2] = {line->field[state->from], line->field[state->to]};
-    for (int side = 0; side < 2; side++) {
-        if (!*ends[side] || (state->edges > 0 && !state->named && is_missing(ends[side])))
-            return tgr_refuse_line(&at, error, "an edge needs two nodes, but one is '%.60s'",
-                                   ends[side]);
-        int64_t id = 0;
-        state->named |= !tgr_field_integer(ends[side], &id);
-        state->lowest = TGR_MIN(state->lowest, id);
-        state->highest = TGR_MAX(state->highest, id);
-    }
-    state->weighted = state->weighted || is_number(line, 2);
-    state->cells = line->count;
-    state->edges++;
-    return tgr_draft_edge(state->draft, &at, ends[0], ends[1], false, error);
-}
-
-/* Adds the isolated nodes that a count implies, where ids run from 0 or from 1. */
-static tgr_status apply_node_count(reading *state, const row *line, int64_t count,
-                                   tgr_error *error) {
-    tgr_graph_text at = {.path = state->text->path, .line = line->line};
-    TGR_TRY(tgr_check_node_count(&at, count, (int64_t)state->edges, error));
-    int64_t first = state->edges && state->lowest > 0 ? 1 : 0;
-    if (!state->named && state->lowest >= 0 && state->highest < first + count)
-        return tgr_draft_number(state->draft, &at, first, first + count - 1, error);
-    if (count == (int64_t)state->draft->node_count)
-        return TGR_OK;
-    return tgr_refuse_line(&at, error, "the count %s fits neither the %zu nodes nor the %zu edges",
-                           line->field[0], state->draft->node_count, state->edges);
-}
-
-static bool is_known(const reading *state, const row *line, size_t column) {
-    return column < line->count && tgr_draft_find(state->draft, line->field[column]) >= 0;
-}
-
-/* Whether a first line of numbers is "NODES EDGES", or "NODES NODES EDGES" as in MatrixMarket. */
-static bool is_size_line(const reading *state, const row *line, const int64_t *values) {
-    int64_t nodes = (int64_t)state->draft->node_count, edges = (int64_t)state->edges;
-    if (line->count == 3)
-        return values[0] == values[1] && values[2] == edges && values[0] >= nodes && edges > 0;
-    return line->count == 2 && values[1] == edges && values[0] == nodes && edges > 0;
-}
-
-/* Judges a line above the first sure edge. Once one is a header, `*titled` makes titles of those
- * above it. */
-static tgr_status settle(reading *state, const row *line, bool *titled, tgr_error *error) {
-    const char *path = state->text->path;
-    int64_t values[HELD_FIELDS] = {0};
-    bool integers = all_integers(line, values);
-    if (integers && line->count == 1)
-        return values[0] == (int64_t)state->edges && values[0] > 0
-                   ? TGR_OK
-                   : apply_node_count(state, line, values[0], error);
-    if (integers && is_size_line(state, line, values)) {
-        tgr_note(state->draft->notes, "%s: line %zu was read as the counts of nodes and edges",
-                 path, line->line);
-        return apply_node_count(state, line, values[0], error);
-    }
-    size_t from = 0, to = 0;
-    bool touches = is_known(state, line, 0) || is_known(state, line, 1);
-    bool numeric = is_number(line, 0) && is_number(line, 1);
-    bool heads_weights = state->weighted && line->count > 2 && !is_number(line, 2);
-    bool like_the_rest = state->named && !heads_weights && !names_columns(line, &from, &to) &&
-                         line->count == state->cells;
-    if (!*titled && line->count > 1 && (state->edges == 0 || touches || numeric || like_the_rest))
-        return add_edge(state, line, error);
-    tgr_note(state->draft->notes, "%s: line %zu was read as a heading", path, line->line);
-    *titled = true;
-    return TGR_OK;
-}
-
-/* Whether a later held line has one of these two fields as an end. */
-static bool recurs(const row *held, size_t count, size_t index, size_t from, size_t to) {
-    for (size_t later = index + 1; later < count; later++)
-        for (size_t k = 0; k < held[later].count; k++)
-            if (!strcmp(held[later].field[k], held[index].field[from]) ||
-                !strcmp(held[later].field[k], held[index].field[to]))
-                return true;
     return false;
 }
 
-/* Whether the first column counts up from line `first` on. */
-static bool counts_rows(const row *held, size_t first, size_t count) {
-    int64_t start = 0, value = 0;
-    bool counting = tgr_field_integer(held[first].field[0], &start) && start <= 1;
-    for (size_t k = first + 1; counting && k < count; k++)
-        counting = tgr_field_integer(held[k].field[0], &value) && value == ++start;
-    return counting;
+static tgr_status refuse_misfit(const reading *r, size_t row, const char *field, tgr_error *error) {
+    return tgr_refuse_row(r->table, row, error,
+                          "an edge needs two nodes with a %s between them, as on the other lines, "
+                          "but here is '%.60s'. Mend the line, or give --network-separator, or "
+                          "--network-format neighbours if each line lists a node's neighbours",
+                          tgr_separator_name(r->table->separator), field);
 }
 
-/* Returns where the sure edges start; the lines from `*first` to there are in doubt. A header that
- * names the columns settles which they are, and makes a title of all above it. */
-static size_t find_body(reading *state, const row *held, size_t count, size_t *first) {
-    for (size_t k = 0; k < count && !(is_number(&held[k], 0) && is_number(&held[k], 1)); k++) {
-        size_t from = 0, to = 0;
-        if (names_columns(&held[k], &from, &to) && !recurs(held, count, k, from, to)) {
-            const char *name = held[k].field[from]; /* "node1 node2" and "u v" may be edges */
-            if ((strlen(name) == 1 || strchr(name, '1')) && !is_number(&held[k + 1], from))
-                break;
-        } else if (held[k].count > 2 && !*held[k].field[0]) { /* over an index, from pandas */
-            from = 1;
-            to = 2;
-        } else {
+/* Refuses a field that cannot be meant as an id. Numbers always can. */
+static tgr_status check_name(const reading *r, size_t row, const char *id, tgr_error *error) {
+    const tgr_graph_table *table = r->table;
+    size_t length = strlen(id);
+    if (length == 0 || tgr_is_error_value(id) || strpbrk(id, "\r\n") ||
+        (r->among_numbers && is_missing(id)))
+        return tgr_refuse_row(table, row, error, "an edge needs two nodes, but one is '%.*s'",
+                              (int)TGR_MIN(strcspn(id, "\r\n"), 60), id);
+    if ((*id == '#' || *id == '%') && table->has_comments)
+        return tgr_refuse_row(table, row, error,
+                              "the id '%.60s' starts as a comment does, so lines that start with "
+                              "such ids would be lost. Rename them, or remove the comments",
+                              id);
+    bool cut_short = (table->separator == ' ' && strchr(",;|", id[length - 1])) ||
+                     (strchr("([", *id) && !strpbrk(id, ")]"));
+    bool several =
+        r->guessing && r->among_numbers && strpbrk(id, " \t,;|") && tgr_is_digits(id + length - 1);
+    return cut_short || several ? refuse_misfit(r, row, id, error) : TGR_OK;
+}
+
+/* Adds the edge between two fields. With no second one, it adds just the node. */
+static tgr_status add_edge(const reading *r, size_t row, const char *from, const char *to,
+                           tgr_error *error) {
+    if (!tgr_is_digits(from))
+        TGR_TRY(check_name(r, row, from, error));
+    if (to && !tgr_is_digits(to))
+        TGR_TRY(check_name(r, row, to, error));
+    tgr_graph_text place = tgr_row_place(r->table, row);
+    return to ? tgr_draft_edge(r->draft, &place, from, to, false, error)
+              : tgr_draft_add_node(r->draft, &place, from, error);
+}
+
+/* Below a header, a further word is a name that was cut in two, and between blanks a missing field
+ * may be any of them. */
+static tgr_status check_width(const reading *r, size_t row, tgr_error *error) {
+    const tgr_graph_table *table = r->table;
+    size_t width = tgr_row_width(table, row), named = r->heading.width;
+    bool blanks = table->separator == ' ';
+    if (width <= TGR_MAX(r->heading.from, r->heading.to))
+        return refuse_misfit(r, row, tgr_row_field(table, row, width - 1), error);
+    bool more_words = width > named && !(tgr_row_has_number(table, row, r->heading.to + 1) &&
+                                         width == tgr_row_width(table, r->heading.first));
+    if (!r->guessing || named == 0 ||
+        !(more_words || (blanks && width != tgr_row_width(table, r->heading.first))))
+        return TGR_OK;
+    return tgr_refuse_row(table, row, error,
+                          "the line has %zu fields, and the header %zu. Put quotes around a name "
+                          "that holds a %s, or give --network-format edges to read it as it is",
+                          width, named, tgr_separator_name(table->separator));
+}
+
+/* Adds the first edge of each row. A row of one field is left to the caller, if `lone_nodes`. */
+static tgr_status add_rows(const reading *r, size_t first, size_t end, bool lone_nodes,
+                           tgr_error *error) {
+    const tgr_graph_table *table = r->table;
+    for (size_t row = first; row < end; row++) {
+        if (tgr_repeats_heading(table, &r->heading, row))
             continue;
-        }
-        bool index = held[k + 1].count == held[k].count + 1 && counts_rows(held, k + 1, count);
-        state->from = from + index; /* R gives row numbers no heading, and a tab is trimmed */
-        state->to = to + index;
-        *first = k + 1;
-        return k + 1;
-    }
-    size_t body = 0;
-    while (body < count && !(is_number(&held[body], 0) && is_number(&held[body], 1)))
-        body++;
-    if (body == count) /* the nodes have names */
-        for (body = 0; body < count && held[body].count == 1;)
-            body++;
-    return TGR_MIN(body + 1, count);
-}
-
-static tgr_status read_rows(reading *state, tgr_fields *fields, tgr_error *error) {
-    row held[HELD_LINES + 1] = {0}, line; /* the last stays empty */
-    size_t count = 0, first = 0;
-    while (count < HELD_LINES && next_row(state, fields, &held[count]))
-        count++;
-    size_t body = find_body(state, held, count, &first);
-    for (size_t k = body; k < count; k++)
-        TGR_TRY(add_edge(state, &held[k], error));
-    while (next_row(state, fields, &line))
-        TGR_TRY(add_edge(state, &line, error));
-    if (count > 1 && state->edges == 0 && held[count - 1].count == 1)
-        return add_edge(state, &held[count - 1], error); /* which refuses a single column */
-    bool titled = false;
-    for (size_t k = body; k-- > first;) {
-        bool under_count = k > 0 && held[k - 1].count == 1 && is_number(&held[k - 1], 0);
-        TGR_TRY(under_count && held[k].count > 1 && is_number(&held[k], 0)
-                    ? add_edge(state, &held[k], error)
-                    : settle(state, &held[k], &titled, error));
+        bool lone = lone_nodes && tgr_row_width(table, row) == 1;
+        if (!lone)
+            TGR_TRY(check_width(r, row, error));
+        TGR_TRY(add_edge(r, row, tgr_row_field(table, row, r->heading.from),
+                         lone ? NULL : tgr_row_field(table, row, r->heading.to), error));
     }
     return TGR_OK;
 }
 
-tgr_status tgr_read_edge_list(tgr_graph_text *text, tgr_graph_draft *draft, tgr_error *error) {
-    reading state = {text, draft, .to = 1, .lowest = INT64_MAX, .highest = -1};
-    tgr_fields *fields = tgr_zeros(1, sizeof *fields);
-    tgr_status status = fields ? read_rows(&state, fields, error) : tgr_no_memory(error);
-    free(fields);
-    return status;
+static tgr_status add_other_neighbours(const reading *r, size_t first, tgr_error *error) {
+    const tgr_graph_table *table = r->table;
+    for (size_t row = first; row < table->count; row++)
+        for (size_t k = 2; k < tgr_row_width(table, row); k++)
+            TGR_TRY(add_edge(r, row, tgr_row_field(table, row, 0), tgr_row_field(table, row, k),
+                             error));
+    return TGR_OK;
+}
+
+/* Words above numbers are a header. */
+static tgr_status add_lists(const reading *r, tgr_error *error) {
+    const tgr_graph_table *table = r->table;
+    size_t first = tgr_row_has_number(table, table->count - 1, 0) &&
+                   !tgr_row_has_number(table, 0, 0) && !tgr_row_has_number(table, 0, 1) &&
+                   !tgr_row_touches_others(table, 0);
+    TGR_TRY(add_rows(r, first, table->count, true, error));
+    return add_other_neighbours(r, first, error);
+}
+
+/* Whether a row starts as "7: 8 9" does. */
+static bool heads_list(const tgr_graph_table *table, size_t row) {
+    const char *colon = strchr(tgr_row_field(table, row, 0), ':');
+    return colon && (!colon[1] || colon[1] == ' ') && !strchr(tgr_row_field(table, row, 1), ':');
+}
+
+/* One row of senders, one of receivers, and perhaps more of attributes. */
+static tgr_status add_columns(const reading *r, tgr_error *error) {
+    const tgr_graph_table *table = r->table;
+    size_t edges = tgr_row_width(table, 0);
+    if (tgr_row_width(table, 1) != edges)
+        return tgr_refuse_row(table, 1, error, "there are %zu senders, but %zu receivers", edges,
+                              tgr_row_width(table, 1));
+    bool labelled = !tgr_row_has_number(table, 0, 0) && !tgr_row_has_number(table, 1, 0) &&
+                    tgr_row_has_number(table, 0, 1) && tgr_row_has_number(table, 1, 1);
+    for (size_t k = labelled; k < edges; k++)
+        TGR_TRY(add_edge(r, 0, tgr_row_field(table, 0, k), tgr_row_field(table, 1, k), error));
+    return TGR_OK;
+}
+
+/* The whole numbers of a row of at most three, or false. */
+static bool read_counts(const tgr_graph_table *table, size_t row, int64_t counts[3]) {
+    size_t width = tgr_row_width(table, row), k = 0;
+    while (k < TGR_MIN(width, 3) && tgr_field_integer(tgr_row_field(table, row, k), &counts[k]))
+        k++;
+    return k == width && width > 0;
+}
+
+/* Adds the isolated nodes that a count implies, where ids run from 0 or from 1. */
+static tgr_status apply_node_count(const reading *r, size_t row, int64_t count, int64_t edges,
+                                   tgr_error *error) {
+    tgr_graph_text place = tgr_row_place(r->table, row);
+    const tgr_graph_draft *draft = r->draft;
+    TGR_TRY(tgr_check_node_count(&place, count, edges, error));
+    int64_t first = edges > 0 && draft->lowest > 0 ? 1 : 0;
+    if (!draft->named && draft->lowest >= 0 && draft->highest < first + count)
+        return tgr_draft_number(r->draft, &place, first, first + count - 1, error);
+    if (count == (int64_t)r->draft->node_count)
+        return TGR_OK;
+    return tgr_refuse_line(&place, error,
+                           "the count %lld fits neither the %zu nodes nor the %lld edges",
+                           (long long)count, r->draft->node_count, (long long)edges);
+}
+
+/* "NODES EDGES", or "NODES NODES EDGES" as in MatrixMarket, may also be an edge. It is taken for
+ * counts only if they are those of the rows below, so those are added first. */
+static tgr_status add_below_sizes(const reading *r, size_t *first, bool lone_nodes,
+                                  tgr_error *error) {
+    const tgr_graph_table *table = r->table;
+    size_t row = *first, width = tgr_row_width(table, row);
+    int64_t sizes[3] = {0}, edges = (int64_t)(table->count - row) - 1;
+    bool unlike = width != tgr_row_width(table, row + 1);
+    if ((!r->guessing && !unlike) || row > r->heading.first || width < 2 || edges < 1 ||
+        !read_counts(table, row, sizes) || sizes[width - 1] != edges ||
+        sizes[0] != sizes[width - 2])
+        return add_rows(r, row, table->count, lone_nodes, error);
+    TGR_TRY(add_rows(r, row + 1, table->count, lone_nodes, error));
+    int64_t nodes = (int64_t)r->draft->node_count;
+    if (width == 2 && !unlike ? sizes[0] != nodes : sizes[0] < nodes)
+        return add_rows(r, row, row + 1, false, error);
+    tgr_note(r->draft->notes,
+             "%s: line %zu was read as the counts of nodes and edges. If it is an edge, give "
+             "--network-format edges",
+             table->path, tgr_row_place(table, row).line);
+    ++*first;
+    return apply_node_count(r, row, sizes[0], edges, error);
+}
+
+/* Words below rows of numbers, that no other row has, are a footer and no edge. */
+static tgr_status check_last_row(const reading *r, size_t first, tgr_error *error) {
+    const tgr_graph_table *table = r->table;
+    size_t last = table->count - 1, from = r->heading.from, to = r->heading.to;
+    bool words = !tgr_row_has_number(table, last, from) && !tgr_row_has_number(table, last, to);
+    if (last <= first || !words || !tgr_row_has_number(table, last - 1, from) ||
+        !tgr_row_has_number(table, last - 1, to) || tgr_row_touches_others(table, last))
+        return TGR_OK;
+    return tgr_refuse_row(table, last, error,
+                          "these words below rows of numbers may be a footer. Remove it, or give "
+                          "--network-format edges if it is an edge");
+}
+
+/* Reads the rows from `first` on, in the format that they show. */
+static tgr_status add_by_guess(const reading *r, size_t first, tgr_error *error) {
+    const tgr_graph_table *table = r->table;
+    bool open = r->heading.width == 0, lists = false;
+    TGR_TRY(add_below_sizes(r, &first, open, error));
+    if (first == table->count)
+        return TGR_OK;
+    TGR_TRY(check_last_row(r, first, error));
+    if (open)
+        TGR_TRY(tgr_judge_extra_fields(table, first, r->draft, &lists, error));
+    for (size_t row = first; row < table->count && open && !lists; row++)
+        if (tgr_row_width(table, row) == 1 && !tgr_repeats_heading(table, &r->heading, row))
+            return refuse_misfit(r, row, tgr_row_field(table, row, 0), error);
+    if (!lists)
+        return TGR_OK;
+    tgr_note(r->draft->notes, "%s: each line was read as a node and its neighbours", table->path);
+    return add_other_neighbours(r, first, error);
+}
+
+tgr_status tgr_read_edge_list(const tgr_graph_table *table, tgr_graph_format_setting format,
+                              tgr_graph_draft *draft, tgr_error *error) {
+    reading r = {table, draft, .guessing = format == TGR_GRAPH_AUTO, .heading.to = 1};
+    if (format == TGR_GRAPH_COLUMNS)
+        return add_columns(&r, error);
+    if (format == TGR_GRAPH_NEIGHBOURS)
+        return add_lists(&r, error);
+    if (r.guessing && heads_list(table, table->count - 1))
+        return tgr_refuse_row(
+            table, table->count - 1, error,
+            "write one edge a line, or give --network-format neighbours if each line "
+            "lists a node's neighbours");
+    TGR_TRY(tgr_find_edge_heading(table, !r.guessing || draft->in_sequence, draft->notes,
+                                  &r.heading, error));
+    /* A line with one number counts the nodes or the edges. */
+    size_t first = r.heading.first;
+    int64_t count[3] = {0};
+    while (first < r.heading.first + 2 && tgr_row_width(table, first) == 1 &&
+           read_counts(table, first, count))
+        first++;
+    r.among_numbers = tgr_row_has_number(table, first, r.heading.from) ||
+                      tgr_row_has_number(table, table->count - 1, r.heading.from);
+    TGR_TRY(r.guessing ? add_by_guess(&r, first, error)
+                       : add_below_sizes(&r, &first, false, error));
+    for (size_t row = r.heading.first; row < first && tgr_row_width(table, row) == 1; row++) {
+        int64_t edges = (int64_t)(table->count - first);
+        read_counts(table, row, count);
+        if (count[0] != edges || edges == 0)
+            TGR_TRY(apply_node_count(&r, row, count[0], edges, error));
+    }
+    return TGR_OK;
 }

@@ -21,7 +21,8 @@ static void skip_blanks(tgr_graph_text *text) {
         if (*text->rest == '#')
             text->rest += strcspn(text->rest, "\r\n");
         char next = *text->rest;
-        text->line += next == '\n' || (next == '\r' && text->rest[1] != '\n');
+        bool ends_line = next == '\n' || (next == '\r' && text->rest[1] != '\n');
+        text->line += ends_line && text->rest[1] != '\0';
         if (next == '\0' || (unsigned char)next > ' ')
             return;
     }

@@ -2,13 +2,20 @@
 #ifndef TGR_IO_GRAPH_DRAFT_H
 #define TGR_IO_GRAPH_DRAFT_H
 
+#include "base/notes.h"
 #include "io/graph_text.h"
 
 typedef struct {
-    size_t id, label; /* places in the draft's text; the label is the id unless one is given */
-    size_t mentioned; /* the line that first named the node */
-    int32_t declared; /* its place from 1 among the file's declared nodes, or 0 */
+    uint32_t id, label; /* places in the draft's text; the label is the id unless one is given */
+    uint32_t mentioned; /* the line that first named the node */
+    int32_t declared;   /* its place from 1 among the file's declared nodes, or 0 */
 } tgr_draft_node;
+
+/* A spelling of a node's id, or the key that all its spellings share: see tgr_name_key. */
+typedef struct {
+    uint32_t text;
+    uint32_t node : 31, key_only : 1; /* the node plus 1, or 0 in an empty slot */
+} tgr_draft_slot;
 
 /* Start from zeros. Several files may be read into one draft, and then share their nodes. */
 typedef struct {
@@ -16,22 +23,30 @@ typedef struct {
     size_t node_count, node_capacity;
     char *text;
     size_t text_size, text_capacity;
-    int32_t *slots; /* a hash table of nodes, each plus 1 */
-    size_t slot_count;
+    tgr_draft_slot *slots; /* a hash table */
+    size_t slot_count, slots_used;
     int32_t declarations;
+    bool named;              /* some id is not a whole number */
+    int64_t lowest, highest; /* of the ids, unless `named` */
 
     tgr_edges edges;
     bool one_way;       /* the caller wants edges read as one-way links */
+    bool any_case;      /* "Oslo" and "OSLO" are one node, though "a" and "A" never are */
+    bool in_sequence;   /* so one file need not be connected */
     bool says_directed; /* the file declares that it is directed */
-    json_t *notes;      /* the caller's */
+    bool noted_case;
+    tgr_notes *notes; /* the caller's */
 } tgr_graph_draft;
 
 void tgr_draft_free(tgr_graph_draft *draft);
 
-/* The node of this id, or −1 if there is none yet. */
+/* The node of this id, or −1 if none has been spelled so yet. */
 int32_t tgr_draft_find(const tgr_graph_draft *draft, const char *id);
 
 /* In the rest, `text` is the file being read, for messages. */
+
+tgr_status tgr_draft_add_node(tgr_graph_draft *draft, const tgr_graph_text *text, const char *id,
+                              tgr_error *error);
 
 /* Adds the nodes numbered from `first` to `last`. */
 tgr_status tgr_draft_number(tgr_graph_draft *draft, const tgr_graph_text *text, int64_t first,
@@ -53,9 +68,11 @@ tgr_status tgr_draft_edge(tgr_graph_draft *draft, const tgr_graph_text *text, co
 tgr_status tgr_draft_finish(tgr_graph_draft *draft, const size_t *frame_end, int32_t frames,
                             tgr_network *network, tgr_error *error);
 
-/* The readers. Each consumes `text`. */
-tgr_status tgr_read_edge_list(tgr_graph_text *text, tgr_graph_draft *draft, tgr_error *error);
+/* The readers of formats that declare their nodes. This one consumes `text`. */
 tgr_status tgr_read_gml(tgr_graph_text *text, tgr_graph_draft *draft, tgr_error *error);
-tgr_status tgr_read_graphml(tgr_graph_text *text, tgr_graph_draft *draft, tgr_error *error);
+
+/* XML names its own encoding, so this reader takes bytes. `text` has only the path and the line. */
+tgr_status tgr_read_graphml(tgr_source *source, tgr_graph_text *text, tgr_graph_draft *draft,
+                            tgr_error *error);
 
 #endif

@@ -7,8 +7,8 @@
 enum { TGR_MOST_SEQUENCE_FILES = 1000 };
 
 /* Reads a network called `name` that cycles through `count` files. One file makes a fixed one. With
- * `directed`, edges are one-way unless their file says that they are not. */
+ * the option `directed`, edges are one-way unless their file says that they are not. */
 tgr_status tgr_read_network(const char *name, const char *const *paths, int32_t count,
-                            bool directed, tgr_network **network, tgr_error *error);
+                            const tgr_options *options, tgr_network **network, tgr_error *error);
 
 #endif

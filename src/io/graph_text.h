@@ -1,13 +1,17 @@
-/* What the readers of graphs and matrices share: a file's text, as lines of fields. */
+/* What the readers of graphs and matrices share: a file's text, and what its fields mean. */
 #ifndef TGR_IO_GRAPH_TEXT_H
 #define TGR_IO_GRAPH_TEXT_H
 
 #include "base/error.h"
+#include "io/source.h"
 #include "network/matrix.h"
 
 enum { TGR_MOST_GRAPH_BYTES = 256 << 20, TGR_MOST_ID_BYTES = 1000 };
 
-/* A whole file in memory. Readers may write into it. */
+/* Ids of at most this many bytes are codes, whose case always counts. */
+enum { TGR_LONGEST_CODE = 2 };
+
+/* A whole file in memory, as UTF-8. Readers may write into it. */
 typedef struct {
     const char *path;
     char *bytes;
@@ -26,18 +30,13 @@ tgr_status tgr_check_node_count(const tgr_graph_text *text, int64_t nodes, int64
                                 tgr_error *error);
 
 /* The caller frees text->bytes, also on failure. */
-tgr_status tgr_graph_text_read(const char *path, tgr_graph_text *text, tgr_error *error);
+tgr_status tgr_graph_text_read(tgr_source *source, const char *path, const char *encoding,
+                               tgr_graph_text *text, tgr_error *error);
 
-enum { TGR_MOST_FIELDS = 10000 };
+/* Whether the text starts with a spreadsheet's error value, such as #REF! or #N/A. */
+bool tgr_is_error_value(const char *text);
 
-typedef struct {
-    char *field[TGR_MOST_FIELDS];
-    size_t count;
-} tgr_fields;
-
-/* Splits the next line that has any content into fields, in place. Comments, `{...}` attributes and
- * quotes are removed. Returns false at the end of the text. */
-bool tgr_next_fields(tgr_graph_text *text, tgr_fields *fields);
+bool tgr_is_digits(const char *field);
 
 /* Whether a field is a finite number: with a decimal point or comma, or a fraction such as 1/3. */
 bool tgr_field_number(const char *field, double *value);

@@ -57,7 +57,9 @@ static tgr_status enter(reading *state, const char *element, const char **attrib
         return tgr_refuse_line(state->text, state->error, "past the limit of %d nested elements",
                                MOST_DEPTH);
     if (state->depth == 1 && !is(element, "graphml"))
-        return tgr_refuse_line(state->text, state->error, "this XML is not GraphML");
+        return tgr_refuse_line(
+            state->text, state->error,
+            "this XML is not GraphML. Convert it, as with networkx.write_graphml");
     if (state->data_depth)
         return TGR_OK;
     if (is(element, "hyperedge") || (is(element, "graph") && state->graphs++))
@@ -114,7 +116,30 @@ static void on_text(void *context, const char *piece, int length) {
         snprintf(state->label + used, sizeof state->label - used, "%.*s", length, piece);
 }
 
-tgr_status tgr_read_graphml(tgr_graph_text *text, tgr_graph_draft *draft, tgr_error *error) {
+static tgr_status parse(reading *state, tgr_source *source) {
+    enum { BLOCK = 16 << 10 };
+    char block[BLOCK];
+    for (size_t total = 0, got = BLOCK; got == BLOCK; total += got) {
+        TGR_TRY(tgr_source_read(source, block, BLOCK, &got, state->error));
+        if (total + got > TGR_MOST_GRAPH_BYTES)
+            return tgr_fail(state->error, TGR_INVALID, "%s is larger than the limit of %d MB",
+                            state->text->path, TGR_MOST_GRAPH_BYTES >> 20);
+        size_t start = 0;
+        while (total == 0 && start < got && block[start] && strchr(" \t\r\n", block[start]))
+            start++; /* XML allows no blanks above its declaration */
+        if (XML_Parse(state->parser, block + start, (int)(got - start), got < BLOCK) ==
+            XML_STATUS_OK)
+            continue;
+        TGR_TRY(state->status);
+        state->text->line = XML_GetCurrentLineNumber(state->parser);
+        return tgr_refuse_line(state->text, state->error, "bad XML: %s",
+                               XML_ErrorString(XML_GetErrorCode(state->parser)));
+    }
+    return TGR_OK;
+}
+
+tgr_status tgr_read_graphml(tgr_source *source, tgr_graph_text *text, tgr_graph_draft *draft,
+                            tgr_error *error) {
     reading state = {XML_ParserCreate(NULL), text, draft, .error = error};
     if (!state.parser)
         return tgr_no_memory(error);
@@ -122,14 +147,8 @@ tgr_status tgr_read_graphml(tgr_graph_text *text, tgr_graph_draft *draft, tgr_er
     XML_SetUserData(state.parser, &state);
     XML_SetElementHandler(state.parser, on_start, on_end);
     XML_SetCharacterDataHandler(state.parser, on_text);
-    const char *start = text->rest + strspn(text->rest, " \t\r\n"); /* XML allows no blanks here */
-    if (XML_Parse(state.parser, start, (int)strlen(start), XML_TRUE) != XML_STATUS_OK &&
-        state.status == TGR_OK) {
-        text->line = XML_GetCurrentLineNumber(state.parser);
-        state.status = tgr_refuse_line(text, error, "bad XML: %s",
-                                       XML_ErrorString(XML_GetErrorCode(state.parser)));
-    }
+    tgr_status status = parse(&state, source);
     XML_ParserFree(state.parser);
-    TGR_TRY(state.status);
+    TGR_TRY(status);
     return tgr_draft_check_declared(draft, text, first_edge, error);
 }

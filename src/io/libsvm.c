@@ -2,8 +2,6 @@
 #include <float.h>
 
 #include "base/memory.h"
-#include "base/options.h"
-#include "data/cell.h"
 #include "data/number.h"
 #include "io/data_readers.h"
 
@@ -62,9 +60,6 @@ bool tgr_looks_like_libsvm(const tgr_text_window *window) {
 static tgr_status read_label(reader *r, const char *token, size_t length, tgr_error *error) {
     tgr_part *part = r->part;
     size_t row = part->rows - 1;
-    double *cell = tgr_part_cell(part, row, 0);
-    if (tgr_scan_number(token, '.', cell) == token + length)
-        return tgr_part_keep_spelling(part, token, length, error);
     if (memchr(token, ',', length))
         return tgr_part_fail(part, row, error,
                              "'%s' is several labels or has a decimal comma; a row takes one label",
@@ -82,7 +77,7 @@ static tgr_status refuse_pair(const reader *r, const char *token, tgr_error *err
         return tgr_part_fail(r->part, row, error, "the index in '%s' is past the limit of %d",
                              shown.text, TGR_MAX_FEATURES - 1);
     return tgr_part_fail(r->part, row, error, "the value in '%s' is not a finite number%s",
-                         shown.text, r->table->precision == TGR_F32 ? " in f32" : "");
+                         shown.text, r->largest == FLT_MAX ? " in f32" : "");
 }
 
 static bool grow(reader *r) {
@@ -141,7 +136,7 @@ static tgr_status read_row(reader *r, char **at, size_t line, tgr_error *error) 
     if (!ascending)
         TGR_TRY(tgr_table_sort_row(table, row, &repeated, error));
     if (repeated >= 0)
-        return tgr_part_fail(part, row, error, "index %d occurs twice", repeated);
+        return tgr_part_fail(part, row, error, "the index '%d' occurs twice", repeated);
     if (r->entries > start) {
         part->least_index = TGR_MIN(part->least_index, table->column[start]);
         table->columns = TGR_MAX(table->columns, (size_t)table->column[r->entries - 1] + 1);
@@ -149,16 +144,17 @@ static tgr_status read_row(reader *r, char **at, size_t line, tgr_error *error) 
     return TGR_OK;
 }
 
-tgr_status tgr_libsvm_read(tgr_text_window *window, tgr_precision precision, tgr_part *part,
+tgr_status tgr_libsvm_read(tgr_text_window *window, const tgr_settings *settings, tgr_part *part,
                            tgr_error *error) {
     part->format = "libsvm";
     part->is_matrix = true;
-    part->matrix = (tgr_table){.columns = 1, .precision = precision};
+    part->matrix = (tgr_table){.columns = 1, .precision = tgr_storage_precision(settings)};
     part->least_index = 1;
-    part->spelled = 0;
-    reader r = {
-        .part = part, .table = &part->matrix, .largest = precision == TGR_F32 ? FLT_MAX : DBL_MAX};
+    reader r = {.part = part,
+                .table = &part->matrix,
+                .largest = settings->precision == TGR_F32 ? FLT_MAX : DBL_MAX};
     TGR_TRY(tgr_part_set_width(part, 1, '.', error));
+    part->columns[0].room = TGR_ROOM_FOR_CLASSES;
     if (!grow(&r))
         return tgr_no_memory(error);
     while (window->at < window->end) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "io/foreign.h"
 #include "io/npy.h"
 
 typedef struct {
@@ -16,8 +17,7 @@ bool tgr_is_matrix_market(const tgr_graph_text *text) {
     return *start == '%' && strncasecmp(start + strspn(start, "%"), "MatrixMarket", 12) == 0;
 }
 
-static tgr_status read_market_header(tgr_graph_text *text, tgr_fields *fields,
-                                     market_header *header, tgr_error *error) {
+static tgr_status read_banner(const tgr_graph_text *text, market_header *header, tgr_error *error) {
     const char *start = text->rest + strspn(text->rest, " \t\r\n");
     char banner[128];
     snprintf(banner, sizeof banner, "%.*s", (int)strcspn(start, "\r\n"), start);
@@ -30,50 +30,63 @@ static tgr_status read_market_header(tgr_graph_text *text, tgr_fields *fields,
                         "%s, line 1: the matrix must be coordinate or array, not complex, and "
                         "general or symmetric",
                         text->path);
+    return TGR_OK;
+}
+
+static tgr_status read_sizes(const tgr_graph_table *table, market_header *header,
+                             tgr_error *error) {
+    tgr_graph_text place = tgr_row_place(table, 0);
     int64_t columns = 0;
-    if (!tgr_next_fields(text, fields) || fields->count != (header->array ? 2 : 3) ||
-        !tgr_field_integer(fields->field[0], &header->size) ||
-        !tgr_field_integer(fields->field[1], &columns) ||
-        (!header->array && !tgr_field_integer(fields->field[2], &header->count)))
-        return tgr_refuse_line(text, error, "expected the numbers of rows%s",
+    if (tgr_row_width(table, 0) != (header->array ? 2 : 3) ||
+        !tgr_field_integer(tgr_row_field(table, 0, 0), &header->size) ||
+        !tgr_field_integer(tgr_row_field(table, 0, 1), &columns) ||
+        (!header->array && !tgr_field_integer(tgr_row_field(table, 0, 2), &header->count)))
+        return tgr_refuse_line(&place, error, "expected the numbers of rows%s",
                                header->array ? " and columns" : ", columns and entries");
     if (header->size != columns || columns < 1 || header->count < 0)
-        return tgr_refuse_line(text, error, "the matrix must be square, and not empty");
-    TGR_TRY(tgr_check_node_count(text, header->size, header->count, error));
+        return tgr_refuse_line(&place, error, "the matrix must be square, and not empty");
+    TGR_TRY(tgr_check_node_count(&place, header->size, header->count, error));
     if (header->array)
         header->count = header->symmetric ? columns * (columns + 1) / 2 : columns * columns;
     return TGR_OK;
 }
 
+static tgr_status read_number(const tgr_graph_table *table, size_t row, size_t column,
+                              double *value, tgr_error *error) {
+    const char *field = tgr_row_field(table, row, column);
+    return tgr_field_number(field, value)
+               ? TGR_OK
+               : tgr_refuse_row(table, row, error, "'%.40s' is not a number", field);
+}
+
 /* Reads one entry. In an array, `place` comes in as its row and column; otherwise it is read. */
-static tgr_status read_market_entry(const tgr_graph_text *text, const tgr_fields *fields,
+static tgr_status read_market_entry(const tgr_graph_table *table, size_t row,
                                     const market_header *header, int64_t place[2], double *value,
                                     tgr_error *error) {
     size_t indices = header->array ? 0 : 2;
-    if (fields->count != indices + !header->pattern)
-        return tgr_refuse_line(text, error, "expected %zu numbers, but found %zu",
-                               indices + !header->pattern, fields->count);
+    if (tgr_row_width(table, row) != indices + !header->pattern)
+        return tgr_refuse_row(table, row, error, "expected %zu numbers, but found %zu",
+                              indices + !header->pattern, tgr_row_width(table, row));
     for (size_t k = 0; k < indices; k++)
-        if (!tgr_field_integer(fields->field[k], &place[k]) || place[k] < 1 ||
+        if (!tgr_field_integer(tgr_row_field(table, row, k), &place[k]) || place[k] < 1 ||
             place[k] > header->size)
-            return tgr_refuse_line(text, error, "'%.40s' is not an index from 1 to %d",
-                                   fields->field[k], (int)header->size);
-    if (!header->pattern && !tgr_field_number(fields->field[indices], value))
-        return tgr_refuse_line(text, error, "'%.40s' is not a number", fields->field[indices]);
-    return TGR_OK;
+            return tgr_refuse_row(table, row, error, "'%.40s' is not an index from 1 to %d",
+                                  tgr_row_field(table, row, k), (int)header->size);
+    return header->pattern ? TGR_OK : read_number(table, row, indices, value, error);
 }
 
-static tgr_status read_market(tgr_graph_text *text, tgr_fields *fields, market_header *header,
+static tgr_status read_market(const tgr_graph_table *table, market_header *header,
                               tgr_entries *entries, tgr_error *error) {
-    TGR_TRY(read_market_header(text, fields, header, error));
+    TGR_TRY(read_sizes(table, header, error));
     entries->size = (int32_t)header->size;
-    int64_t found = 0, place[2] = {1, 1};
-    for (; tgr_next_fields(text, fields); found++) {
-        if (found == header->count)
-            return tgr_refuse_line(text, error, "more entries than the %lld that were announced",
-                                   (long long)header->count);
+    size_t count = (size_t)header->count;
+    int64_t place[2] = {1, 1};
+    for (size_t row = 1; row < table->count; row++) {
+        if (row > count)
+            return tgr_refuse_row(table, row, error,
+                                  "more entries than the %zu that were announced", count);
         double value = 1;
-        TGR_TRY(read_market_entry(text, fields, header, place, &value, error));
+        TGR_TRY(read_market_entry(table, row, header, place, &value, error));
         int32_t i = (int32_t)place[0] - 1, j = (int32_t)place[1] - 1;
         tgr_entries_add(entries, i, j, value);
         if (header->symmetric && i != j)
@@ -83,94 +96,98 @@ static tgr_status read_market(tgr_graph_text *text, tgr_fields *fields, market_h
             place[0] = header->symmetric ? place[1] : 1;
         }
     }
-    if (found < header->count)
-        return tgr_refuse_line(text, error, "the file ends after %lld of its %lld entries",
-                               (long long)found, (long long)header->count);
+    if (table->count <= count)
+        return tgr_refuse_row(table, table->count, error,
+                              "the file ends after %zu of its %zu entries", table->count - 1,
+                              count);
     return tgr_edges_check(&entries->places, error);
 }
 
 tgr_status tgr_read_matrix_market(tgr_graph_text *text, tgr_entries *entries, bool *pattern,
                                   tgr_error *error) {
     market_header header = {0};
-    tgr_fields *fields = tgr_zeros(1, sizeof *fields);
-    tgr_status status =
-        fields ? read_market(text, fields, &header, entries, error) : tgr_no_memory(error);
+    TGR_TRY(read_banner(text, &header, error));
     *pattern = header.pattern;
-    free(fields);
+    tgr_graph_table table;
+    tgr_status status = tgr_graph_table_read(text, (tgr_graph_dialect){0}, &table, error);
+    if (status == TGR_OK)
+        status = read_market(&table, &header, entries, error);
+    tgr_graph_table_release(&table);
     return status;
 }
 
-/* Whether the line is a title, or names the columns: in words, or as 0, 1, 2, ... like pandas. */
-static bool is_heading(const tgr_fields *fields) {
-    double value = 0;
-    size_t skipped = !tgr_field_number(fields->field[0], &value), count = fields->count - skipped;
-    if (skipped && !tgr_field_number(fields->field[fields->count - 1], &value))
+/* Whether the row is a title, or names the columns: in words, or as 0, 1, 2, ... like pandas. */
+static bool is_heading(const tgr_graph_table *table, size_t row) {
+    size_t width = tgr_row_width(table, row), skipped = !tgr_row_has_number(table, row, 0);
+    if (skipped && !tgr_row_has_number(table, row, width - 1))
         return true;
     int64_t first = 0, next = 0;
-    if (count < (*fields->field[0] ? 3 : 2) || !tgr_field_integer(fields->field[skipped], &first))
+    if (width - skipped < (*tgr_row_field(table, row, 0) ? 3 : 2) ||
+        !tgr_field_integer(tgr_row_field(table, row, skipped), &first))
         return false;
-    for (size_t k = 1; k < count; k++)
-        if (!tgr_field_integer(fields->field[skipped + k], &next) || next != first + (int64_t)k)
+    for (size_t k = skipped + 1; k < width; k++)
+        if (!tgr_field_integer(tgr_row_field(table, row, k), &next) || next != ++first)
             return false;
     return true;
 }
 
-static tgr_status read_dense(tgr_graph_text *text, tgr_fields *fields, tgr_entries *entries,
-                             tgr_error *error) {
-    bool more = tgr_next_fields(text, fields);
-    size_t headings = 0; /* how many columns the header names */
-    for (; more && is_heading(fields); more = tgr_next_fields(text, fields))
-        headings = fields->count - !*fields->field[0];
-    if (!more)
-        return tgr_fail(error, TGR_INVALID, "%s has no rows of numbers", text->path);
-    double value = 0;
-    bool indexed = fields->count == headings + 1 && headings > 1 && /* rows numbered from 0 or 1 */
-                   (strcmp(fields->field[0], "0") == 0 || strcmp(fields->field[0], "1") == 0);
-    bool named_rows = indexed || !tgr_field_number(fields->field[0], &value);
-    const tgr_graph_text first_row = *text;
-    const char *corner = fields->field[0];
-    size_t width = fields->count;
-    if (width == TGR_MOST_FIELDS)
-        return tgr_refuse_line(text, error, "past the limit of %d columns: use MatrixMarket",
-                               TGR_MOST_FIELDS - 1);
-    entries->size = (int32_t)(width - named_rows);
-    int32_t row = 0;
-    for (; more; more = tgr_next_fields(text, fields), row++) {
-        if (fields->count != width)
-            return tgr_refuse_line(text, error, "the row has %zu cells, and the first has %zu",
-                                   fields->count, width);
-        if (named_rows && !indexed && tgr_field_number(fields->field[0], &value))
-            return tgr_refuse_line(&first_row, error, "'%.40s' is not a number", corner);
-        if (row == entries->size)
-            return tgr_refuse_line(text, error, "the matrix is not square: it has %d columns", row);
-        for (size_t k = named_rows; k < width; k++) {
-            if (!tgr_field_number(fields->field[k], &value))
-                return tgr_refuse_line(text, error, "'%.40s' is not a number", fields->field[k]);
-            tgr_entries_add(entries, row, (int32_t)(k - named_rows), value);
+/* Refuses rows that have the columns' names in another order, which would mean other links. */
+static tgr_status check_order(const tgr_graph_table *table, size_t first, size_t size,
+                              tgr_error *error) {
+    size_t header = first - 1, width = tgr_row_width(table, header);
+    for (size_t k = 0; width >= size && k < size; k++) {
+        const char *name = tgr_row_field(table, first + k, 0);
+        if (strcmp(name, tgr_row_field(table, header, width - size + k)) == 0)
+            continue;
+        for (size_t column = width - size; column < width; column++)
+            if (strcmp(name, tgr_row_field(table, header, column)) == 0)
+                return tgr_refuse_row(
+                    table, first + k, error,
+                    "'%.40s' is row %zu but column %zu. Put the rows in the order "
+                    "of the columns",
+                    name, k + 1, column + size + 1 - width);
+    }
+    return TGR_OK;
+}
+
+tgr_status tgr_read_dense_text(const tgr_graph_table *table, tgr_entries *entries,
+                               tgr_error *error) {
+    size_t first = 0, headings = 0; /* how many columns the header names */
+    for (; first < table->count && is_heading(table, first); first++)
+        headings = tgr_row_width(table, first) - !*tgr_row_field(table, first, 0);
+    if (first == table->count)
+        return tgr_fail(error, TGR_INVALID, "%s has no rows of numbers", table->path);
+    const char *corner = tgr_row_field(table, first, 0);
+    size_t width = tgr_row_width(table, first), rows = table->count - first;
+    bool indexed = width == headings + 1 && headings > 1 && /* rows numbered from 0 or 1 */
+                   (strcmp(corner, "0") == 0 || strcmp(corner, "1") == 0);
+    size_t names = indexed || !tgr_row_has_number(table, first, 0), size = width - names;
+    for (size_t i = 0; i < TGR_MIN(rows, size); i++) {
+        size_t row = first + i;
+        double value = 0;
+        if (tgr_row_width(table, row) != width)
+            return tgr_refuse_row(table, row, error, "the row has %zu cells, and the first has %zu",
+                                  tgr_row_width(table, row), width);
+        if (names && !indexed && tgr_row_has_number(table, row, 0))
+            return read_number(table, first, 0, &value, error); /* which refuses the corner */
+        for (size_t j = 0; j < size; j++) {
+            TGR_TRY(read_number(table, row, names + j, &value, error));
+            tgr_entries_add(entries, (int32_t)i, (int32_t)j, value);
         }
     }
-    if (row < entries->size)
-        return tgr_refuse_line(text, error, "the matrix is not square: %d rows and %d columns", row,
-                               entries->size);
+    if (rows != size)
+        return tgr_refuse_row(table, first + size, error,
+                              "the matrix is not square: %zu rows and %zu columns", rows, size);
+    entries->size = (int32_t)size;
+    if (names && first > 0)
+        TGR_TRY(check_order(table, first, size, error));
     return tgr_edges_check(&entries->places, error);
 }
 
-tgr_status tgr_read_dense_text(tgr_graph_text *text, tgr_entries *entries, tgr_error *error) {
-    tgr_fields *fields = tgr_zeros(1, sizeof *fields);
-    tgr_status status = fields ? read_dense(text, fields, entries, error) : tgr_no_memory(error);
-    free(fields);
-    return status;
-}
-
-bool tgr_is_npy_path(const char *path) {
-    const char *name = strrchr(path, '/');
-    const char *ending = strcasestr(name ? name : path, ".npy");
-    return ending && (!ending[4] || ending[4] == '.');
-}
-
-tgr_status tgr_read_npy_matrix(const char *path, tgr_entries *entries, tgr_error *error) {
+tgr_status tgr_read_npy_matrix(tgr_source *source, const char *path, tgr_entries *entries,
+                               tgr_error *error) {
     tgr_table table = {0};
-    TGR_TRY(tgr_npy_read(path, TGR_F64, &table, error));
+    TGR_TRY(tgr_npy_parse(source, path, TGR_F64, &table, error));
     size_t rows = table.rows, columns = table.columns;
     for (size_t k = 0; rows == columns && k < rows * columns; k++)
         tgr_entries_add(entries, (int32_t)(k / rows), (int32_t)(k % rows),
@@ -184,19 +201,41 @@ tgr_status tgr_read_npy_matrix(const char *path, tgr_entries *entries, tgr_error
     return tgr_edges_check(&entries->places, error);
 }
 
-tgr_status tgr_read_matrix(const char *path, tgr_entries *entries, tgr_error *error) {
-    if (tgr_is_npy_path(path))
-        return tgr_read_npy_matrix(path, entries, error);
-    tgr_graph_text text;
-    bool pattern = false;
-    tgr_status status = tgr_graph_text_read(path, &text, error);
+static tgr_status read_weights_text(tgr_graph_text *text, tgr_entries *entries, tgr_error *error) {
+    if (tgr_is_matrix_market(text)) {
+        bool pattern = false;
+        TGR_TRY(tgr_read_matrix_market(text, entries, &pattern, error));
+        return pattern
+                   ? tgr_fail(error, TGR_INVALID,
+                              "%s has a pattern but no weights: give it as --network", text->path)
+                   : TGR_OK;
+    }
+    tgr_graph_table table;
+    tgr_status status = tgr_graph_table_read(text, (tgr_graph_dialect){0}, &table, error);
     if (status == TGR_OK)
-        status = tgr_is_matrix_market(&text)
-                     ? tgr_read_matrix_market(&text, entries, &pattern, error)
-                     : tgr_read_dense_text(&text, entries, error);
+        status = tgr_read_dense_text(&table, entries, error);
+    tgr_graph_table_release(&table);
+    return status;
+}
+
+static tgr_status read_matrix(tgr_source *source, const char *path, const char *encoding,
+                              tgr_entries *entries, tgr_error *error) {
+    if (tgr_source_starts_with(source, TGR_NPY_MAGIC))
+        return tgr_read_npy_matrix(source, path, entries, error);
+    TGR_TRY(tgr_refuse_foreign_file(source, path, error));
+    tgr_graph_text text;
+    tgr_status status = tgr_graph_text_read(source, path, encoding, &text, error);
+    if (status == TGR_OK)
+        status = read_weights_text(&text, entries, error);
     free(text.bytes);
-    if (status == TGR_OK && pattern)
-        return tgr_fail(error, TGR_INVALID, "%s has a pattern but no weights: give it as --network",
-                        path);
+    return status;
+}
+
+tgr_status tgr_read_matrix(const char *path, const char *encoding, tgr_entries *entries,
+                           tgr_error *error) {
+    tgr_source *source = NULL;
+    TGR_TRY(tgr_source_open(path, &source, error));
+    tgr_status status = read_matrix(source, path, encoding, entries, error);
+    tgr_source_close(source);
     return status;
 }

@@ -2,7 +2,7 @@
 #ifndef TGR_IO_MATRIX_FILE_H
 #define TGR_IO_MATRIX_FILE_H
 
-#include "io/graph_text.h"
+#include "io/graph_table.h"
 
 bool tgr_is_matrix_market(const tgr_graph_text *text);
 
@@ -12,13 +12,14 @@ tgr_status tgr_read_matrix_market(tgr_graph_text *text, tgr_entries *entries, bo
                                   tgr_error *error);
 
 /* One row a line, perhaps with a title, a header and a first column of names. */
-tgr_status tgr_read_dense_text(tgr_graph_text *text, tgr_entries *entries, tgr_error *error);
+tgr_status tgr_read_dense_text(const tgr_graph_table *table, tgr_entries *entries,
+                               tgr_error *error);
 
-/* Whether the path ends in .npy, perhaps compressed. */
-bool tgr_is_npy_path(const char *path);
-tgr_status tgr_read_npy_matrix(const char *path, tgr_entries *entries, tgr_error *error);
+tgr_status tgr_read_npy_matrix(tgr_source *source, const char *path, tgr_entries *entries,
+                               tgr_error *error);
 
 /* A mixing matrix in any of those formats. */
-tgr_status tgr_read_matrix(const char *path, tgr_entries *entries, tgr_error *error);
+tgr_status tgr_read_matrix(const char *path, const char *encoding, tgr_entries *entries,
+                           tgr_error *error);
 
 #endif

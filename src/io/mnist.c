@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
-#include "base/options.h"
 #include "io/data_readers.h"
 
 enum { UNSIGNED_BYTES = 8, MOST_DIMENSIONS = 4, BLOCK = 32 << 10 };

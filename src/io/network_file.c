@@ -4,17 +4,18 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/options.h"
 #include "base/text.h"
 #include "io/graph_file.h"
 #include "io/matrix_file.h"
 #include "network/generate.h"
+#include "network/weight_rules.h"
+#include "options/settings.h"
 
 static bool exists(const char *path) {
     return access(path, F_OK) == 0;
 }
 
-static tgr_status open_sequence(const char *spec, const char *list, bool directed,
+static tgr_status open_sequence(const char *spec, const char *list, const tgr_options *options,
                                 tgr_network **network, tgr_error *error) {
     char *copy = strdup(list), *rest = copy;
     if (!copy)
@@ -26,7 +27,7 @@ static tgr_status open_sequence(const char *spec, const char *list, bool directe
     tgr_status status =
         rest ? tgr_fail(error, TGR_INVALID, "write sequence:FILE1,FILE2,... with 1 to %d files",
                         TGR_MOST_SEQUENCE_FILES)
-             : tgr_read_network(spec, paths, count, directed, network, error);
+             : tgr_read_network(spec, paths, count, options, network, error);
     free(copy);
     return status;
 }
@@ -34,15 +35,14 @@ static tgr_status open_sequence(const char *spec, const char *list, bool directe
 /* Anything but matchings. */
 static tgr_status open_base(const char *spec, const tgr_options *options, tgr_network **network,
                             tgr_error *error) {
-    bool directed = tgr_option_is(options, "directed", "true");
-    uint64_t seed = (uint64_t)tgr_option_integer(options, "seed", 0);
+    uint64_t seed = (uint64_t)tgr_settings_of(options)->seed;
     bool has_arguments = strchr(spec, ':'); /* a file may well be called "ring" */
     if (tgr_is_generator(spec) && (has_arguments || !exists(spec)))
         return tgr_generate(spec, seed, network, error);
     if (has_arguments && tgr_after_name(spec, "sequence"))
-        return open_sequence(spec, tgr_after_name(spec, "sequence"), directed, network, error);
+        return open_sequence(spec, tgr_after_name(spec, "sequence"), options, network, error);
     if (exists(spec))
-        return tgr_read_network(spec, &spec, 1, directed, network, error);
+        return tgr_read_network(spec, &spec, 1, options, network, error);
     char generators[400];
     tgr_list_generators(generators, sizeof generators);
     return tgr_fail(error, TGR_INVALID,
@@ -69,37 +69,39 @@ tgr_status tgr_network_open(const char *spec, const tgr_options *options, tgr_ne
     return status;
 }
 
-static tgr_status attach_matrix(const char *path, tgr_network *base, tgr_network **network,
-                                tgr_error *error) {
+static tgr_status attach_matrix(const char *path, const tgr_options *options, tgr_network *base,
+                                tgr_network **network, tgr_error *error) {
     if (!exists(path))
         return tgr_fail(error, TGR_INVALID,
                         "the weights '%.400s' are neither a file nor one of auto, metropolis, "
                         "lazy, max-degree, self:RHO, fastest, best",
                         path);
     tgr_entries entries = {0};
-    tgr_status status = tgr_read_matrix(path, &entries, error);
+    tgr_status status = tgr_read_matrix(path, tgr_settings_of(options)->encoding, &entries, error);
     if (status == TGR_OK)
         status = tgr_network_from_entries(path, &entries, base, network, error);
+    if (status == TGR_OK)
+        tgr_paths_add(&(*network)->files, path);
     tgr_entries_free(&entries);
     return status;
 }
 
 tgr_status tgr_network_resolve(tgr_network *given, const char *default_spec,
-                               const tgr_options *options, json_t *notes, tgr_network **network,
+                               const tgr_options *options, tgr_notes *notes, tgr_network **network,
                                tgr_error *error) {
-    const char *spec = tgr_options_get(options, "network");
-    const char *weights = tgr_options_get(options, "weights");
+    const char *spec = tgr_settings_of(options)->network;
+    const char *weights = tgr_settings_of(options)->weights;
     bool by_rule = tgr_is_weight_rule(weights);
     tgr_network *base = given ? tgr_network_retain(given) : NULL;
     if (!given && (spec || by_rule))
         TGR_TRY(tgr_network_open(spec ? spec : default_spec, options, &base, error));
-    if (base && !base->directed && tgr_option_is(options, "directed", "true"))
+    if (base && !base->directed && tgr_settings_of(options)->directed)
         tgr_note(notes, "--directed changes nothing: all links of %s go both ways", base->name);
     if (by_rule) {
         *network = base;
         return TGR_OK;
     }
-    tgr_status status = attach_matrix(weights, base, network, error);
+    tgr_status status = attach_matrix(weights, options, base, network, error);
     tgr_network_free(base);
     return status;
 }

@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/options.h"
 
 enum { MAGIC_SIZE = 6, LONGEST_HEADER = 10000, BLOCK = 32 << 10 };
 
@@ -161,16 +160,6 @@ tgr_status tgr_npy_parse(tgr_source *source, const char *path, tgr_precision pre
         status = transpose(table, error);
     if (status != TGR_OK)
         tgr_table_release(table);
-    return status;
-}
-
-tgr_status tgr_npy_read(const char *path, tgr_precision precision, tgr_table *table,
-                        tgr_error *error) {
-    tgr_source *source = NULL;
-    *table = (tgr_table){0};
-    TGR_TRY(tgr_source_open(path, &source, error));
-    tgr_status status = tgr_npy_parse(source, path, precision, table, error);
-    tgr_source_close(source);
     return status;
 }
 

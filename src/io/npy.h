@@ -10,10 +10,6 @@
 #define TGR_NPY_MAGIC "\x93NUMPY"
 
 /* Reads a 2-D array of any real, integer or boolean type, in either order, as a dense table. */
-tgr_status tgr_npy_read(const char *path, tgr_precision precision, tgr_table *table,
-                        tgr_error *error);
-
-/* The same from a source that is open and unread. */
 tgr_status tgr_npy_parse(tgr_source *source, const char *path, tgr_precision precision,
                          tgr_table *table, tgr_error *error);
 

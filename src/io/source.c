@@ -1,70 +1,47 @@
-/* The bytes of a file. zlib reads plain and gzip files, because libarchive skips gzip's checksum;
- * libarchive unpacks bzip2 and xz from what zlib passes through. */
+/* The bytes of a file, plain or compressed. */
 #include "io/source.h"
 
-#include <archive.h>
 #include <errno.h>
 #include <string.h>
-#include <zlib.h>
 
 #include "base/error.h"
 #include "base/memory.h"
-
-enum { BLOCK = 64 << 10, LARGEST_READ = 1 << 30 };
+#include "io/unpack.h"
 
 struct tgr_source {
     char *path;
-    gzFile file;
-    struct archive *archive; /* NULL unless the file is bzip2 or xz */
-    bool ended;
-    size_t head_size, head_used, packed_size;
-    char head[BLOCK];
-    char packed[BLOCK]; /* the archive's next input */
+    FILE *file;
+    tgr_unpacker *unpacker; /* NULL for a plain file */
+    size_t head_size, head_used;
+    char head[TGR_PACKED_BLOCK];
 };
 
-static la_ssize_t feed_archive(struct archive *archive, void *context, const void **block) {
-    (void)archive;
-    tgr_source *source = context;
-    la_ssize_t waiting = (la_ssize_t)source->packed_size;
-    source->packed_size = 0;
-    *block = source->packed;
-    return waiting ? waiting : gzread(source->file, source->packed, BLOCK);
-}
-
-static tgr_status corrupt(const tgr_source *source, tgr_error *error) {
-    return tgr_fail(error, TGR_INVALID, "%s: the archive is truncated or corrupt", source->path);
-}
-
-static tgr_status read_some(tgr_source *source, char *buffer, size_t size, size_t *got,
-                            tgr_error *error) {
-    if (source->archive) {
-        la_ssize_t count = archive_read_data(source->archive, buffer, size);
-        *got = (size_t)TGR_MAX(count, 0);
-        return count < 0 ? corrupt(source, error) : TGR_OK;
-    }
-    int count = gzread(source->file, buffer, (unsigned)size), code = Z_OK;
-    *got = (size_t)TGR_MAX(count, 0);
-    if (*got < size)
-        gzerror(source->file, &code);
-    if (code == Z_ERRNO)
+static tgr_status read_past_head(tgr_source *source, char *buffer, size_t size, size_t *got,
+                                 tgr_error *error) {
+    tgr_status status = TGR_OK;
+    if (source->unpacker)
+        status = tgr_unpack(source->unpacker, buffer, size, got);
+    else
+        *got = fread(buffer, 1, size, source->file);
+    if (ferror(source->file))
         return tgr_fail(error, TGR_INVALID, "cannot read %s: %s", source->path, strerror(errno));
-    if (code == Z_MEM_ERROR)
-        return tgr_no_memory(error);
-    return code == Z_OK ? TGR_OK : corrupt(source, error);
+    if (status == TGR_INVALID)
+        return tgr_fail(error, TGR_INVALID,
+                        "%s: the archive is truncated or corrupt. Copy or compress it again",
+                        source->path);
+    return status == TGR_OK ? TGR_OK : tgr_no_memory(error);
 }
 
 tgr_status tgr_source_read(tgr_source *source, void *buffer, size_t size, size_t *got,
                            tgr_error *error) {
-    *got = TGR_MIN(size, source->head_size - source->head_used);
-    if (*got)
-        memcpy(buffer, source->head + source->head_used, *got);
-    source->head_used += *got;
-    while (*got < size && !source->ended) {
-        size_t count = 0, wanted = TGR_MIN(size - *got, LARGEST_READ);
-        TGR_TRY(read_some(source, (char *)buffer + *got, wanted, &count, error));
-        *got += count;
-        source->ended = count == 0;
-    }
+    size_t waiting = TGR_MIN(size, source->head_size - source->head_used);
+    if (waiting)
+        memcpy(buffer, source->head + source->head_used, waiting);
+    source->head_used += waiting;
+    *got = 0;
+    if (waiting < size)
+        TGR_TRY(read_past_head(source, (char *)buffer + waiting, size - waiting, got, error));
+    *got += waiting;
     return TGR_OK;
 }
 
@@ -83,50 +60,21 @@ tgr_status tgr_source_need_end(tgr_source *source, tgr_error *error) {
                : TGR_OK;
 }
 
-static tgr_status fill_head(tgr_source *source, tgr_error *error) {
-    size_t got = 0;
-    source->head_size = 0;
-    TGR_TRY(tgr_source_read(source, source->head, BLOCK, &got, error));
-    source->head_size = got;
-    return TGR_OK;
-}
-
-static bool needs_archive(const char *head) {
-    bool bzip2 = memcmp(head, "BZh", 3) == 0 && head[3] >= '1' && head[3] <= '9';
-    return bzip2 || memcmp(head, "\3757zXZ", 6) == 0;
-}
-
-static tgr_status open_archive(tgr_source *source, tgr_error *error) {
-    memcpy(source->packed, source->head, source->head_size);
-    source->packed_size = source->head_size;
-    source->archive = archive_read_new();
-    if (!source->archive)
-        return tgr_no_memory(error);
-    archive_read_support_filter_bzip2(source->archive);
-    archive_read_support_filter_xz(source->archive);
-    archive_read_support_format_raw(source->archive);
-    archive_read_support_format_empty(source->archive);
-    struct archive_entry *entry = NULL;
-    int code = archive_read_open(source->archive, source, NULL, feed_archive, NULL);
-    if (code == ARCHIVE_OK)
-        code = archive_read_next_header(source->archive, &entry);
-    if ((code != ARCHIVE_OK && code != ARCHIVE_EOF) ||
-        archive_filter_code(source->archive, 0) == ARCHIVE_FILTER_NONE)
-        return corrupt(source, error);
-    source->ended = code == ARCHIVE_EOF;
-    return fill_head(source, error);
-}
-
 static tgr_status start(tgr_source *source, const char *path, tgr_error *error) {
     source->path = strdup(path);
     if (!source->path)
         return tgr_no_memory(error);
-    source->file = gzopen(path, "rbe");
+    source->file = fopen(path, "rbe");
     if (!source->file)
         return tgr_fail(error, TGR_INVALID, "cannot open %s: %s", path, strerror(errno));
-    gzbuffer(source->file, BLOCK / 2);
-    TGR_TRY(fill_head(source, error));
-    return needs_archive(source->head) ? open_archive(source, error) : TGR_OK;
+    setvbuf(source->file, NULL, _IONBF, 0); /* readers ask for large blocks */
+    TGR_TRY(read_past_head(source, source->head, sizeof source->head, &source->head_size, error));
+    if (!tgr_is_packed(source->head, source->head_size))
+        return TGR_OK;
+    source->unpacker = tgr_unpacker_new(source->head, source->head_size, source->file);
+    if (!source->unpacker)
+        return tgr_no_memory(error);
+    return read_past_head(source, source->head, sizeof source->head, &source->head_size, error);
 }
 
 tgr_status tgr_source_open(const char *path, tgr_source **source, tgr_error *error) {
@@ -144,43 +92,30 @@ const char *tgr_source_head(const tgr_source *source, size_t *size) {
     return source->head;
 }
 
+bool tgr_source_starts_with(const tgr_source *source, const char *magic) {
+    return source->head_size >= strlen(magic) && memcmp(source->head, magic, strlen(magic)) == 0;
+}
+
+tgr_opening tgr_source_opening(const tgr_source *source) {
+    tgr_opening opening = {""};
+    size_t length = 0;
+    bool comment = false;
+    for (size_t k = 0; k < source->head_size && length + 1 < sizeof opening.text; k++) {
+        char byte = source->head[k];
+        comment =
+            comment ? byte != '\n' && byte != '\r' : length == 0 && (byte == '#' || byte == '%');
+        if (!comment && byte > ' ' && byte < 0x7f)
+            opening.text[length++] = (char)(byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte);
+    }
+    return opening;
+}
+
 void tgr_source_close(tgr_source *source) {
     if (!source)
         return;
-    archive_read_free(source->archive);
+    tgr_unpacker_free(source->unpacker);
     if (source->file)
-        gzclose(source->file);
+        fclose(source->file);
     free(source->path);
     free(source);
-}
-
-static tgr_status read_all(tgr_source *source, size_t limit, char **bytes, size_t *size,
-                           tgr_error *error) {
-    size_t capacity = 0, got = 0;
-    do {
-        if (!tgr_reserve(bytes, &capacity, *size + BLOCK + 1, 1))
-            return tgr_no_memory(error);
-        TGR_TRY(tgr_source_read(source, *bytes + *size, BLOCK, &got, error));
-        *size += got;
-        if (*size > limit)
-            return tgr_fail(error, TGR_INVALID, "%s is larger than the limit of %zu bytes",
-                            source->path, limit);
-    } while (got == BLOCK);
-    (*bytes)[*size] = '\0';
-    return TGR_OK;
-}
-
-tgr_status tgr_read_file(const char *path, size_t limit, char **bytes, size_t *size,
-                         tgr_error *error) {
-    tgr_source *source = NULL;
-    *bytes = NULL;
-    *size = 0;
-    TGR_TRY(tgr_source_open(path, &source, error));
-    tgr_status status = read_all(source, limit, bytes, size, error);
-    tgr_source_close(source);
-    if (status != TGR_OK) {
-        free(*bytes);
-        *bytes = NULL;
-    }
-    return status;
 }

@@ -1,4 +1,4 @@
-/* A text file, seen a block of whole lines at a time, so that memory does not grow with it. */
+/* A text file as UTF-8, a block of whole lines at a time, so that memory does not grow with it. */
 #ifndef TGR_IO_TEXT_WINDOW_H
 #define TGR_IO_TEXT_WINDOW_H
 
@@ -16,18 +16,23 @@ typedef struct {
     bool last;   /* the file has nothing after `end` */
 
     tgr_source *source;
-    const char *path;
+    struct tgr_decoder *decoder; /* NULL for UTF-8 */
+    const char *path, *encoding;
     char *buffer;
-    size_t filled, capacity;
+    size_t checked, filled, capacity; /* the first `checked` bytes are known to be text */
 } tgr_text_window;
 
-/* Shows the first lines, without a byte-order mark. Release the window even on failure. */
+/* Shows the first lines, without a byte-order mark. `encoding` is a name that iconv knows. Release
+ * the window even on failure. */
 tgr_status tgr_window_open(tgr_text_window *window, tgr_source *source, const char *path,
-                           tgr_error *error);
+                           const char *encoding, tgr_error *error);
 void tgr_window_release(tgr_text_window *window);
 
 /* Shows more lines after the unread ones, which move; or finds that there are none. */
 tgr_status tgr_window_extend(tgr_text_window *window, tgr_error *error);
+
+/* Shows the rest of the file, followed by a NUL. More than `limit` bytes are refused. */
+tgr_status tgr_window_show_all(tgr_text_window *window, size_t limit, tgr_error *error);
 
 static inline bool tgr_is_line_end(char byte) {
     return byte == '\n' || byte == '\r';

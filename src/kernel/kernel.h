@@ -6,6 +6,7 @@
 #define TGR_KERNEL_KERNEL_H
 
 #include "base/random.h"
+#include "kernel/binned.h"
 #include "trackgrad/status.h"
 
 /* Some nodes and some columns of them, stored with `length` reals per node. */
@@ -44,11 +45,25 @@ static inline size_t tgr_row_number(const tgr_rows *rows, size_t k) {
     return rows->index ? rows->index[rows->begin + k] : rows->begin + k;
 }
 
-/* A model with one output, on some rows. */
+/* The losses that have vector kernels. Any other is called back, one score at a time. */
+typedef enum {
+    TGR_KERNEL_SCALAR,
+    TGR_KERNEL_SQUARED,
+    TGR_KERNEL_LOGISTIC,
+    TGR_KERNEL_SOFTMAX
+} tgr_loss_kernel;
+
+/* Returns a loss's value, and writes its derivative in the score. */
+typedef double tgr_scalar_loss(double score, double target, double parameter, double *derivative);
+
+/* Some rows with their loss. */
 typedef struct {
     tgr_rows rows;
-    const void *target; /* per row of the table: the value, or 0 or 1 if logistic */
-    bool logistic, intercept;
+    const void *target; /* per row of the table: the value, or the class's index */
+    tgr_loss_kernel loss;
+    tgr_scalar_loss *evaluate; /* and its `parameter`, for TGR_KERNEL_SCALAR */
+    double parameter;
+    bool intercept;
     double weight; /* of each row's loss */
 } tgr_linear;
 
@@ -60,6 +75,15 @@ typedef struct {
     bool fresh;   /* nothing is in `gradient` yet, and it starts as l2 × the weights */
     double l2;
 } tgr_summation;
+
+/* Adding vectors of doubles to a binned sum, as kernel/binned.h says. */
+typedef struct {
+    double *terms; /* `count` vectors, `stride` apart. They are left as zeros */
+    size_t count, stride, length;
+    const tgr_binned *before; /* NULL for a new sum */
+    tgr_binned *after;        /* may be `before`; NULL if only the values are wanted */
+    double *values;           /* otherwise unused */
+} tgr_deposit;
 
 /* C = scale × S + A B, where A is m × k and B is k × n. Strides count reals. */
 typedef struct {
@@ -102,14 +126,20 @@ typedef struct {
     void (*accumulate)(double *high, double *low, const void *v, size_t count, size_t stride,
                        size_t length, const double rounder[2]);
 
+    void (*deposit)(const tgr_deposit *deposit);
+
     void (*mix)(const tgr_mix *mix, const tgr_tile *tile, const void *addend, void *out);
 
     /* Adds scale × N(0, 1) numbers `position`, `position` + 1, ... of a stream to `out`. */
     void (*add_noise)(void *out, size_t length, double scale, const tgr_random *stream,
                       uint64_t position);
 
-    /* Adds the weighted losses' gradient at x, and their sum. */
+    /* For a model with one output: adds the weighted losses' gradient at x, and their sum. */
     void (*linear)(const tgr_linear *model, const tgr_summation *sum);
+    /* Its two halves, for rows A: out = A w + intercept, and out += Aᵀ coefficients. `coefficients`
+     * has room for one more, which is overwritten. */
+    void (*row_dots)(const tgr_rows *a, const void *w, double intercept, void *out);
+    void (*add_rows)(const tgr_rows *a, void *coefficients, void *out);
 
     void (*product)(const tgr_product *product);
     void (*transpose)(void *out, const void *v, size_t rows, size_t columns);
@@ -117,13 +147,13 @@ typedef struct {
     void (*sparse_product)(const tgr_rows *a, const void *b, size_t width, const void *bias,
                            void *out);
     void (*sparse_transposed_product)(const tgr_rows *a, const void *b, size_t width, void *out);
-    /* Turn the scores of `rows` into the weighted losses' slopes, and add their sum to `*loss`
+    /* Turn the scores of `rows` into the weighted losses' derivatives, and add their sum to `*loss`
      * unless that is NULL. */
-    void (*slopes)(const tgr_linear *model, void *scores, double *loss);
+    void (*derivatives)(const tgr_linear *model, void *scores, double *loss);
     /* The same for softmax, whose scores are rows × classes. `scratch` has a cache line per class.
      */
-    void (*softmax_slopes)(const tgr_linear *model, size_t classes, void *scores, void *scratch,
-                           double *loss);
+    void (*softmax_derivatives)(const tgr_linear *model, size_t classes, void *scores,
+                                void *scratch, double *loss);
 } tgr_kernels;
 
 /* The fastest kernels that this CPU can run. */
@@ -134,7 +164,7 @@ tgr_status tgr_choose_kernels(const char *isa, tgr_precision precision, const tg
                               tgr_error *error);
 
 /* out = a u + b v, and out = a u. */
-static inline void tgr_blend(const tgr_kernels *kernels, void *out, double a, const void *u,
+static inline void tgr_axpby(const tgr_kernels *kernels, void *out, double a, const void *u,
                              double b, const void *v, size_t length) {
     kernels->combine(out, (const void *[]){u, v}, (double[]){a, b}, 2, length);
 }
@@ -147,6 +177,11 @@ static inline void tgr_scale(const tgr_kernels *kernels, void *out, double a, co
 /* The address of real number `index` of an array. */
 static inline void *tgr_real_at(const tgr_kernels *kernels, const void *array, size_t index) {
     return (char *)array + index * kernels->size;
+}
+
+static inline double tgr_real_get(const tgr_kernels *kernels, const void *array, size_t index) {
+    return kernels->precision == TGR_F32 ? ((const float *)array)[index]
+                                         : ((const double *)array)[index];
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* The public description of methods, as JSON. */
+/* Describing methods: their costs and parameters, and the public JSON. */
 #include "trackgrad/method.h"
 
 #include "base/error.h"
@@ -25,13 +25,32 @@ const char *tgr_method_name_at(size_t index) {
     return builtin->name;
 }
 
+tgr_status tgr_method_cost_of(const tgr_method *method, tgr_method_cost *cost, tgr_error *error) {
+    tgr_plan *plan = NULL;
+    TGR_TRY(tgr_method_plan(method, &example, &plan, error));
+    *cost = (tgr_method_cost){
+        .gradients = plan->gradients, .exchanges = plan->exchanges, .state = plan->state_count};
+    for (int n = 0; n < plan->steady.phase_count; n++)
+        for (int k = 0; k < plan->steady.phases[n].send_count; k++)
+            cost->sent[plan->steady.phases[n].sends[k].wire]++;
+    tgr_plan_free(plan);
+    return TGR_OK;
+}
+
+bool tgr_method_has_parameter(const tgr_method *method, const char *name, size_t length) {
+    int index = tgr_find_name(method, name, length);
+    return index >= 0 && method->names[index].param;
+}
+
 static json_t *describe_needs(const tgr_method *method) {
     json_t *needs = json_array();
     for (tgr_need need = 0; need < TGR_NEED_COUNT; need++)
         if (method->needs[need])
-            tgr_note(needs, "%s", tgr_need_name(need));
+            json_array_append_new(needs, json_string(tgr_need_name(need)));
+    char bound[64];
+    tgr_format(bound, sizeof bound, "lambda_n > %.4g", method->traits.least_eigenvalue);
     if (method->traits.least_eigenvalue > -1)
-        tgr_note(needs, "lambda_n > %.4g", method->traits.least_eigenvalue);
+        json_array_append_new(needs, json_string(bound));
     return needs;
 }
 
@@ -45,22 +64,18 @@ static json_t *describe_parameters(const tgr_method *method) {
     return list;
 }
 
-static json_t *describe_cost(const tgr_plan *plan) {
-    int sent[TGR_WIRE_SCALAR + 1] = {0};
-    for (int n = 0; n < plan->steady.phase_count; n++)
-        for (int k = 0; k < plan->steady.phases[n].send_count; k++)
-            sent[plan->steady.phases[n].sends[k].wire]++;
-    return json_pack("{si si si si si si}", "gradients", plan->gradients, "exchanges",
-                     plan->exchanges, "vectors", sent[TGR_WIRE_DENSE], "compressed_vectors",
-                     sent[TGR_WIRE_COMPRESSED], "numbers", sent[TGR_WIRE_SCALAR], "state",
-                     plan->state_count);
+static json_t *describe_cost(const tgr_method_cost *cost) {
+    return json_pack("{si si si si si si}", "gradients", cost->gradients, "exchanges",
+                     cost->exchanges, "vectors", cost->sent[TGR_WIRE_DENSE], "compressed_vectors",
+                     cost->sent[TGR_WIRE_COMPRESSED], "numbers", cost->sent[TGR_WIRE_SCALAR],
+                     "state", cost->state);
 }
 
 static tgr_status describe(const char *spec, json_t **description, tgr_error *error) {
     tgr_method *method = NULL;
-    tgr_plan *plan = NULL;
+    tgr_method_cost cost;
     TGR_TRY(tgr_method_load(spec, &method, error));
-    tgr_status status = tgr_method_plan(method, &example, &plan, error);
+    tgr_status status = tgr_method_cost_of(method, &cost, error);
     if (status == TGR_OK) {
         const tgr_method_traits *traits = &method->traits;
         *description =
@@ -69,10 +84,9 @@ static tgr_status describe(const char *spec, json_t **description, tgr_error *er
                       "needs", describe_needs(method), "exact", traits->exact, "variance_reduced",
                       traits->reduces_variance, "proximal", traits->proximal, "compresses",
                       traits->compresses, "parameters", describe_parameters(method), "cost",
-                      describe_cost(plan), "equations", traits->text);
+                      describe_cost(&cost), "equations", traits->text);
         status = *description ? TGR_OK : tgr_no_memory(error);
     }
-    tgr_plan_free(plan);
     tgr_method_free(method);
     return status;
 }

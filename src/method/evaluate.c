@@ -14,7 +14,7 @@ static tgr_meaning record(tgr_lowering *l, int line, tgr_op op, int first, int s
         tgr_job_refuse(l->job, line, "more than %d vector operations, with every 'repeat' unrolled",
                        TGR_MAX_UNROLLED);
     tgr_value value = {.op = op, .in = {first, second}, .line = line};
-    return (tgr_meaning){TGR_VECTOR, tgr_graph_add(l->job, l->graph, value)};
+    return (tgr_meaning){TGR_VECTOR, tgr_dataflow_add(l->job, l->graph, value)};
 }
 
 /* Checks that the engine can evaluate a scalar. */

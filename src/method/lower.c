@@ -14,7 +14,7 @@ static void define(tgr_lowering *l, const char *text, int scalar) {
 }
 
 static void define_facts(tgr_lowering *l) {
-    static const char *const unknowns[TGR_UNKNOWN_COUNT] = {"step",  "t",  "L",
+    static const char *const unknowns[TGR_UNKNOWN_COUNT] = {"step",  "t",  "momentum", "L",
                                                             "L_max", "mu", "tuned"};
     for (int k = 0; k < TGR_UNKNOWN_COUNT; k++)
         define(l, unknowns[k], k);
@@ -33,6 +33,7 @@ static void define_facts(tgr_lowering *l) {
                  {"doubly_stochastic", s->doubly_stochastic},
                  {"fixed", !s->changing},
                  {"present", !s->absences},
+                 {"accelerated", s->accelerated},
                  {"l1", s->l1},
                  {"epoch", s->epoch},
                  {"kept", s->kept}};
@@ -181,7 +182,7 @@ void tgr_lower_header(tgr_lowering *l) {
         tgr_job_refuse(l->job, 0, "no 'iterate' block applies to this setting");
 }
 
-void tgr_lower_block(tgr_lowering *l, const tgr_statement *block, tgr_graph *graph) {
+void tgr_lower_block(tgr_lowering *l, const tgr_statement *block, tgr_dataflow *graph) {
     l->graph = graph;
     l->sample = l->samples = l->compressions = 0;
     if (block)

@@ -3,7 +3,7 @@
 #ifndef TGR_METHOD_LOWER_H
 #define TGR_METHOD_LOWER_H
 
-#include "method/graph.h"
+#include "method/dataflow.h"
 
 /* What a name or an expression stands for. */
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
     int period_count;
     unsigned due;
 
-    tgr_graph *graph; /* NULL outside `start`, `iterate` and the invariant */
+    tgr_dataflow *graph; /* NULL outside `start`, `iterate` and the invariant */
     int32_t sample, samples, compressions;
 } tgr_lowering;
 
@@ -36,7 +36,7 @@ typedef struct {
 void tgr_lower_header(tgr_lowering *lowering);
 
 /* Runs `start` or `iterate`, recording into `graph`. `block` may be NULL. */
-void tgr_lower_block(tgr_lowering *lowering, const tgr_statement *block, tgr_graph *graph);
+void tgr_lower_block(tgr_lowering *lowering, const tgr_statement *block, tgr_dataflow *graph);
 
 tgr_meaning tgr_lower_expression(tgr_lowering *lowering, const tgr_expression *expression);
 

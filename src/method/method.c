@@ -56,7 +56,7 @@ static void check_needs(tgr_job *job, const tgr_method *method, const tgr_settin
                        tgr_number(least).text, tgr_number(setting->lambda_n).text, able);
 }
 
-/* For a method that names no step. DIGing, the frailest of the usual methods, is stable while
+/* For a method that names no step. DIGing, the least stable of the usual methods, is stable while
  * step L_max < (1 + λₙ)²/2. */
 static double cautious_step(const tgr_setting *setting, const tgr_step_facts *facts) {
     double margin = 1 + fmin(setting->lambda_n, 0);

@@ -17,6 +17,7 @@ typedef struct {
     bool reduces_variance;   /* it does so with minibatches too, and they are its default */
     bool proximal;           /* it handles an l1 penalty */
     bool compresses;
+    bool newton; /* the solver computes its steps, in place of its equations */
 } tgr_method_traits;
 
 /* What the equations may depend on, and what a method's needs are checked against. */
@@ -25,8 +26,9 @@ typedef struct {
     bool symmetric, doubly_stochastic, changing, faulty;
     bool absences; /* nodes sit out iterations, so each state variable needs a TGR_OP_KEEP */
     double l1;
-    double epoch; /* batches in one pass over an average node's rows; 1 for full gradients */
-    double kept;  /* δ of the compressor: E‖Q(v) − v‖² ≤ (1 − δ)‖v‖² */
+    double epoch;     /* batches in one pass over an average node's rows; 1 for full gradients */
+    double kept;      /* δ of the compressor: E‖Q(v) − v‖² ≤ (1 − δ)‖v‖² */
+    bool accelerated; /* the automatic step offers a momentum */
     bool pointwise_gradient; /* each coordinate's gradient needs only that coordinate */
     const char *parameters;  /* the option `param`, or NULL */
     bool unchecked;          /* plan it even if its needs are not met */
@@ -52,7 +54,19 @@ tgr_status tgr_method_plan(const tgr_method *method, const tgr_setting *setting,
 double tgr_method_step(const tgr_method *method, const tgr_setting *setting,
                        const tgr_step_facts *facts);
 
-/* The values of its parameters in such a setting, as a new JSON object. */
+/* What a node does in an ordinary iteration, with default parameters on ring:16. */
+typedef struct {
+    int gradients, exchanges;
+    int sent[TGR_WIRE_SCALAR + 1]; /* to each neighbour, by tgr_wire */
+    int state;                     /* vectors that are kept */
+} tgr_method_cost;
+
+tgr_status tgr_method_cost_of(const tgr_method *method, tgr_method_cost *cost, tgr_error *error);
+
+/* Whether the first `length` bytes of `name` are a parameter of the method. */
+bool tgr_method_has_parameter(const tgr_method *method, const char *name, size_t length);
+
+/* The values of its parameters in a setting for which it has been planned, as a new JSON object. */
 json_t *tgr_method_parameters(const tgr_method *method, const tgr_setting *setting);
 
 #endif

@@ -1,7 +1,7 @@
 /* Folds a graph into few operations, and places each between two exchanges. Sums keep the order
  * in which they were written, so an author controls their rounding. */
 #include "base/memory.h"
-#include "method/graph.h"
+#include "method/dataflow.h"
 
 typedef struct {
     tgr_scalars *scalars;
@@ -63,7 +63,7 @@ static bool absorb_sum(const folder *f, tgr_value *sum, int k) {
 }
 
 /* Sums arrive with one or two terms. */
-static void fold(tgr_scalars *scalars, tgr_graph *graph) {
+static void fold(tgr_scalars *scalars, tgr_dataflow *graph) {
     folder f = {scalars, graph->values, graph->input_count,
                 tgr_job_integers(scalars->job, graph->count, 0)};
     for (int v = 0; v < graph->count; v++)
@@ -84,7 +84,7 @@ static void fold(tgr_scalars *scalars, tgr_graph *graph) {
 }
 
 /* Each operation comes as early as it can, so independent mixes share an exchange. */
-static void level_early(tgr_graph *graph) {
+static void level_early(tgr_dataflow *graph) {
     for (int v = graph->input_count; v < graph->count; v++) {
         tgr_value *value = &graph->values[v];
         value->level = 0;
@@ -96,8 +96,8 @@ static void level_early(tgr_graph *graph) {
 
 /* Puts an operation off until its result is due, unless more vectors would then have to be stored:
  * in W(x) − step grad(x), only x crosses the exchange. */
-static void level_late(tgr_job *job, tgr_graph *graph) {
-    int last = tgr_graph_last_level(graph);
+static void level_late(tgr_job *job, tgr_dataflow *graph) {
+    int last = tgr_dataflow_last_level(graph);
     int *due = tgr_job_integers(job, graph->count, last);
     int *read_until = tgr_job_integers(job, graph->count, 0);
     for (int v = graph->input_count; v < graph->count; v++)
@@ -123,10 +123,10 @@ static void level_late(tgr_job *job, tgr_graph *graph) {
     }
 }
 
-void tgr_graph_optimize(tgr_scalars *scalars, tgr_graph *graph) {
+void tgr_dataflow_optimize(tgr_scalars *scalars, tgr_dataflow *graph) {
     level_early(graph);
     fold(scalars, graph);
-    *graph = tgr_graph_slice(scalars->job, graph, NULL, graph->input_count, graph->outputs,
-                             graph->output_count);
+    *graph = tgr_dataflow_slice(scalars->job, graph, NULL, graph->input_count, graph->outputs,
+                                graph->output_count);
     level_late(scalars->job, graph);
 }

@@ -78,6 +78,8 @@ static void parse_property(parser *p) {
         p->method->traits.exact = true;
     else if (tgr_tokens_take(p->tokens, "variance_reduced"))
         p->method->traits.reduces_variance = true;
+    else if (p->method->traits.built_in && tgr_tokens_take(p->tokens, "newton"))
+        p->method->traits.newton = true;
     else
         tgr_tokens_refuse(p->tokens, "exact or variance_reduced");
 }
@@ -246,12 +248,12 @@ static const tgr_statement *parse_block(parser *p, int place) {
 /* What follows from the functions that a method calls. */
 static void infer_traits(tgr_method *method, bool declared_needs) {
     const bool *uses = method->uses;
-    method->traits.proximal = uses[TGR_FN_PROX];
+    method->traits.proximal = method->traits.newton || uses[TGR_FN_PROX];
     method->traits.compresses = uses[TGR_FN_Q];
     method->needs[TGR_NEEDS_DOUBLY_STOCHASTIC] |= uses[TGR_FN_W] || uses[TGR_FN_D];
     if (declared_needs)
         return;
-    method->needs[TGR_NEEDS_FIXED] = uses[TGR_FN_Q]; /* a lost update would never be made good */
+    method->needs[TGR_NEEDS_FIXED] = uses[TGR_FN_Q]; /* a lost update would leave a lasting error */
     method->needs[TGR_NEEDS_PRESENT] = uses[TGR_FN_MEAN];
 }
 

@@ -73,6 +73,7 @@ typedef struct {
     int *born;  /* slots that this phase writes, each by one operation; empty before it */
     int *dying; /* slots that are empty after it; never also in `born` */
     int send_count, op_count, born_count, dying_count;
+    int gradients, full_gradients; /* among its operations */
 } tgr_phase;
 
 /* Takes its inputs in slots 0, 1, ..., with the other slots empty, and leaves its outputs so. */
@@ -81,7 +82,7 @@ typedef struct {
     int phase_count;
     int *rename; /* a permutation: after the last phase, slot k becomes what slot rename[k] was */
     int coefficient_count;
-    struct tgr_coefficients *coefficients; /* private to this floor */
+    struct tgr_coefficients *coefficients; /* private to this layer */
 } tgr_program;
 
 /* Between iterations the state is in slots 0 to state_count − 1, with x in slot 0. A stretch of k
@@ -108,16 +109,16 @@ typedef struct {
     int slot_count;             /* of all programs; the length of every `rename` */
     int page_count, tile_count; /* scratch vectors */
     bool uses_iteration;        /* a coefficient depends on t */
-    bool uses_push, compresses;
+    bool uses_momentum, uses_push, compresses;
     int gradients, exchanges; /* per ordinary iteration */
 
-    struct tgr_block *memory; /* private to this floor */
+    struct tgr_block *memory; /* private to this layer */
 } tgr_plan;
 
 /* Evaluates a program's coefficients for iteration t with step[0]; those of operations that are
  * ahead take t + 1 and step[1]. Allocates nothing and is thread-safe. */
 void tgr_program_coefficients(const tgr_program *program, int64_t iteration, const double step[2],
-                              double *values);
+                              double momentum, double *values);
 
 void tgr_plan_free(tgr_plan *plan);
 

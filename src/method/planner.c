@@ -14,11 +14,11 @@ typedef struct {
     tgr_lowering *lowering;
     int variables[TGR_MAX_NAMES], variable_count; /* as names, with x first */
     tgr_meaning at_entry[TGR_MAX_NAMES];          /* what names mean as an iteration begins */
-    tgr_graph start, invariant, iteration[MAX_VARIANTS]; /* one for each set of due periods */
+    tgr_dataflow start, invariant, iteration[MAX_VARIANTS]; /* one for each set of due periods */
     int variant_count;
 } planner;
 
-static void collect_outputs(planner *p, tgr_graph *graph, int line) {
+static void collect_outputs(planner *p, tgr_dataflow *graph, int line) {
     tgr_lowering *l = p->lowering;
     for (int k = 0; k < p->variable_count; k++)
         graph->outputs[k] = tgr_lower_vector(l, line, l->meanings[p->variables[k]]);
@@ -32,7 +32,7 @@ static void lower_start(planner *p) {
         if (names[name].assigned) /* it hides a fact, such as c */
             l->meanings[name].type = TGR_NOTHING;
     l->meanings[TGR_NAME_X] = (tgr_meaning){TGR_VECTOR, 0};
-    p->start = tgr_graph_new(p->job, 1, l->method->name_count);
+    p->start = tgr_dataflow_new(p->job, 1, l->method->name_count);
     tgr_lower_block(l, l->start, &p->start);
 
     for (int name = 0; name < l->method->name_count; name++) {
@@ -53,8 +53,8 @@ static void lower_iterations(planner *p) {
     tgr_lowering *l = p->lowering;
     /* The number of periods grows as they are met. */
     for (l->due = 0; l->due < 1U << l->period_count; l->due++) {
-        tgr_graph *graph = &p->iteration[p->variant_count++];
-        *graph = tgr_graph_new(p->job, p->variable_count, p->variable_count);
+        tgr_dataflow *graph = &p->iteration[p->variant_count++];
+        *graph = tgr_dataflow_new(p->job, p->variable_count, p->variable_count);
         memcpy(l->meanings, p->at_entry, sizeof l->meanings);
         tgr_lower_block(l, l->iterate, graph);
         collect_outputs(p, graph, l->iterate->line);
@@ -64,7 +64,7 @@ static void lower_iterations(planner *p) {
 /* Without an invariant, x stands in for it. */
 static void lower_invariant(planner *p) {
     tgr_lowering *l = p->lowering;
-    p->invariant = tgr_graph_new(p->job, p->variable_count, p->variable_count + 1);
+    p->invariant = tgr_dataflow_new(p->job, p->variable_count, p->variable_count + 1);
     memcpy(l->meanings, p->at_entry, sizeof l->meanings);
     tgr_lower_block(l, NULL, &p->invariant);
     collect_outputs(p, &p->invariant, 0);
@@ -74,10 +74,10 @@ static void lower_invariant(planner *p) {
 }
 
 /* Adds to `live` the variables that its outputs are made from. Tells whether there were any. */
-static bool spread_liveness(const planner *p, const tgr_graph *graph, bool *live, bool *needed) {
+static bool spread_liveness(const planner *p, const tgr_dataflow *graph, bool *live, bool *needed) {
     for (int k = 0; k < graph->output_count; k++)
         needed[graph->outputs[k]] |= live[k];
-    tgr_graph_mark(graph, needed);
+    tgr_dataflow_mark(graph, needed);
     bool grew = false;
     for (int k = 0; k < p->variable_count; k++) {
         grew |= needed[k] && !live[k];
@@ -86,7 +86,7 @@ static bool spread_liveness(const planner *p, const tgr_graph *graph, bool *live
     return grew;
 }
 
-static void keep_live(planner *p, tgr_graph *graph, const bool *live) {
+static void keep_live(planner *p, tgr_dataflow *graph, const bool *live) {
     int inputs[TGR_MAX_NAMES], outputs[TGR_MAX_NAMES + 1], input_count = 0, output_count = 0;
     for (int k = 0; k < graph->input_count; k++)
         if (live[k])
@@ -94,7 +94,7 @@ static void keep_live(planner *p, tgr_graph *graph, const bool *live) {
     for (int k = 0; k < graph->output_count; k++)
         if (live[k])
             outputs[output_count++] = graph->outputs[k];
-    *graph = tgr_graph_slice(p->job, graph, inputs, input_count, outputs, output_count);
+    *graph = tgr_dataflow_slice(p->job, graph, inputs, input_count, outputs, output_count);
 }
 
 /* The state is x, and the variables that x or the invariant will ever be made from. */
@@ -121,19 +121,19 @@ static void reduce_to_state(planner *p) {
     p->variable_count = state_count;
 }
 
-static void keep_absent_nodes(planner *p, tgr_graph *graph) {
+static void keep_absent_nodes(planner *p, tgr_dataflow *graph) {
     for (int k = 0; k < p->variable_count; k++) {
         tgr_value keep = {.op = {.kind = TGR_OP_KEEP, .count = 2}, .in = {graph->outputs[k], k}};
         if (graph->outputs[k] != k)
-            graph->outputs[k] = tgr_graph_add(p->job, graph, keep);
+            graph->outputs[k] = tgr_dataflow_add(p->job, graph, keep);
     }
 }
 
-/* Finds a graph's wires, and strikes from `uniform` the variables that it leaves uneven. */
-static bool spread_wires(const planner *p, tgr_graph *graph, bool *uniform) {
+/* Finds a graph's wires, and clears `uniform` for each variable whose coordinates may differ. */
+static bool spread_wires(const planner *p, tgr_dataflow *graph, bool *uniform) {
     for (int k = 0; k < graph->input_count; k++)
         graph->values[k].wire = uniform[k] ? TGR_WIRE_SCALAR : TGR_WIRE_DENSE;
-    tgr_graph_find_wires(graph);
+    tgr_dataflow_find_wires(graph);
     bool shrank = false;
     for (int k = 0; k < p->variable_count; k++)
         if (uniform[k] && graph->values[graph->outputs[k]].wire != TGR_WIRE_SCALAR) {
@@ -158,7 +158,7 @@ static void find_wires(planner *p) {
 }
 
 /* Lists the values that exist before the first exchange and are needed after it. */
-static int find_crossing(tgr_job *job, const tgr_graph *graph, int *crossing) {
+static int find_crossing(tgr_job *job, const tgr_dataflow *graph, int *crossing) {
     bool *later = tgr_job_scratch(job, graph->count, sizeof *later);
     for (int k = 0; k < graph->output_count; k++)
         later[graph->outputs[k]] = true;
@@ -174,23 +174,23 @@ static int find_crossing(tgr_job *job, const tgr_graph *graph, int *crossing) {
 
 static void write_ordinary(planner *p, const tgr_scalars *scalars, tgr_plan *plan) {
     tgr_job *job = p->job;
-    const tgr_graph *whole = &p->iteration[0];
+    const tgr_dataflow *whole = &p->iteration[0];
     int state = p->variable_count, *crossing = tgr_job_integers(job, whole->count, 0);
     int count = find_crossing(job, whole, crossing);
-    tgr_graph enter = tgr_graph_slice(job, whole, NULL, state, crossing, count);
-    tgr_graph leave = tgr_graph_slice(job, whole, crossing, count, whole->outputs, state);
+    tgr_dataflow enter = tgr_dataflow_slice(job, whole, NULL, state, crossing, count);
+    tgr_dataflow leave = tgr_dataflow_slice(job, whole, crossing, count, whole->outputs, state);
 
     /* `steady` is `leave`, whose last pass goes straight on with the next `enter`. */
-    tgr_graph steady = tgr_graph_slice(job, whole, crossing, count, whole->outputs, state);
+    tgr_dataflow steady = tgr_dataflow_slice(job, whole, crossing, count, whole->outputs, state);
     steady.outputs = tgr_job_integers(job, count, 0);
     steady.output_count = count;
-    tgr_graph_append(job, &steady, &enter,
-                     (tgr_transplant){.known = leave.outputs,
-                                      .given_count = state,
-                                      .wanted = enter.outputs,
-                                      .wanted_count = count,
-                                      .made = steady.outputs});
-    plan->exchanges = tgr_graph_last_level(whole);
+    tgr_dataflow_append(job, &steady, &enter,
+                        (tgr_transplant){.known = leave.outputs,
+                                         .given_count = state,
+                                         .wanted = enter.outputs,
+                                         .wanted_count = count,
+                                         .made = steady.outputs});
+    plan->exchanges = tgr_dataflow_last_level(whole);
     for (int v = leave.count; v < steady.count; v++) {
         steady.values[v].op.ahead = true;
         steady.values[v].level = plan->exchanges;
@@ -234,10 +234,10 @@ tgr_plan *tgr_plan_make(tgr_lowering *lowering) {
     for (int n = 0; n < p.variant_count; n++) {
         if (lowering->setting->absences)
             keep_absent_nodes(&p, &p.iteration[n]);
-        tgr_graph_optimize(&lowering->scalars, &p.iteration[n]);
+        tgr_dataflow_optimize(&lowering->scalars, &p.iteration[n]);
     }
-    tgr_graph_optimize(&lowering->scalars, &p.start);
-    tgr_graph_optimize(&lowering->scalars, &p.invariant);
+    tgr_dataflow_optimize(&lowering->scalars, &p.start);
+    tgr_dataflow_optimize(&lowering->scalars, &p.invariant);
     find_wires(&p);
 
     tgr_plan *plan = tgr_job_keep(job, 1, sizeof *plan);

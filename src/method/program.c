@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     tgr_job *job;
     const tgr_scalars *scalars;
-    tgr_graph graph;
+    tgr_dataflow graph;
     tgr_plan *plan;
     tgr_program *program;
     turn *turns;
@@ -41,7 +41,7 @@ typedef struct {
 
 /* A slot holds one output, so a value that is two outputs is copied. */
 static void separate_outputs(writer *w) {
-    tgr_graph *graph = &w->graph;
+    tgr_dataflow *graph = &w->graph;
     bool *taken = tgr_job_scratch(w->job, graph->count, sizeof *taken);
     for (int k = 0; k < graph->output_count; k++) {
         int v = graph->outputs[k];
@@ -49,7 +49,7 @@ static void separate_outputs(writer *w) {
                           .in = {v},
                           .level = w->last_level};
         if (taken[v])
-            graph->outputs[k] = tgr_graph_add(w->job, graph, copy);
+            graph->outputs[k] = tgr_dataflow_add(w->job, graph, copy);
         taken[v] = true;
     }
 }
@@ -65,7 +65,7 @@ static int compare_turns(const void *left, const void *right) {
 
 /* Only what a whole-row operation needs comes before it, so that few values must outlive it. */
 static void order(writer *w) {
-    const tgr_graph *graph = &w->graph;
+    const tgr_dataflow *graph = &w->graph;
     int *before = tgr_job_integers(w->job, graph->count, INT_MAX);
     w->turns = tgr_job_scratch(w->job, graph->count, sizeof *w->turns);
     for (int v = graph->count - 1; v >= graph->input_count; v--) {
@@ -81,7 +81,7 @@ static void order(writer *w) {
 }
 
 static void find_lives(writer *w) {
-    const tgr_graph *graph = &w->graph;
+    const tgr_dataflow *graph = &w->graph;
     w->lives = tgr_job_scratch(w->job, graph->count, sizeof *w->lives); /* inputs are stored */
     int segment = 0;
     for (int n = 0; n < w->turn_count; n++) {
@@ -146,6 +146,7 @@ static void write_coefficients(writer *w, tgr_op *op) {
         op->kind == TGR_OP_COMBINE ? op->count : op->kind == TGR_OP_FILL || op->kind == TGR_OP_PROX;
     for (int k = 0; k < count; k++) {
         int scalar = op->coefficient[k];
+        w->plan->uses_momentum |= w->scalars->items[scalar].unknowns >> TGR_UNKNOWN_MOMENTUM & 1;
         w->plan->uses_iteration |= w->scalars->items[scalar].unknowns >> TGR_UNKNOWN_T & 1;
         op->coefficient[k] = program->coefficient_count++;
         program->coefficients->items[op->coefficient[k]].scalar = scalar;
@@ -158,6 +159,8 @@ static void write_op(writer *w, tgr_phase *phase, int n) {
     const tgr_value *value = &w->graph.values[v];
     tgr_op *op = &phase->ops[phase->op_count++];
     *op = value->op;
+    if (op->kind == TGR_OP_GRADIENT)
+        ++*(op->exact ? &phase->full_gradients : &phase->gradients);
     op->out = settle(w, v);
     if (op->out.place == TGR_STORED)
         phase->born[phase->born_count++] = op->out.index;
@@ -205,11 +208,11 @@ static int write_phase(writer *w, int first) {
     return end;
 }
 
-void tgr_program_write(const tgr_scalars *scalars, const tgr_graph *graph, tgr_plan *plan,
+void tgr_program_write(const tgr_scalars *scalars, const tgr_dataflow *graph, tgr_plan *plan,
                        tgr_program *program) {
     tgr_job *job = scalars->job;
     writer w = {.job = job, .scalars = scalars, .graph = *graph, .plan = plan, .program = program};
-    w.last_level = tgr_graph_last_level(graph);
+    w.last_level = tgr_dataflow_last_level(graph);
     separate_outputs(&w);
     order(&w);
     find_lives(&w);
@@ -248,12 +251,13 @@ void tgr_program_finish(tgr_job *job, const tgr_plan *plan, tgr_program *program
 }
 
 void tgr_program_coefficients(const tgr_program *program, int64_t iteration, const double step[2],
-                              double *values) {
+                              double momentum, double *values) {
     const struct tgr_coefficients *all = program->coefficients;
     for (int k = 0; k < program->coefficient_count; k++) {
         bool ahead = all->items[k].ahead;
-        double unknowns[] = {
-            [TGR_UNKNOWN_STEP] = step[ahead], [TGR_UNKNOWN_T] = (double)(iteration + ahead)};
+        double unknowns[] = {[TGR_UNKNOWN_STEP] = step[ahead],
+                             [TGR_UNKNOWN_T] = (double)(iteration + ahead),
+                             [TGR_UNKNOWN_MOMENTUM] = momentum};
         values[k] = tgr_scalar_value(all->scalars, all->items[k].scalar, unknowns);
     }
 }

@@ -1,4 +1,4 @@
-/* Numbers in a method. Those that hang on the step, the iteration or the curvature stay formulas
+/* Numbers in a method. Those that depend on the step, the iteration or the curvature stay formulas
  * until the run knows them; all others are worked out at once. */
 #ifndef TGR_METHOD_SCALAR_H
 #define TGR_METHOD_SCALAR_H
@@ -9,6 +9,7 @@
 typedef enum {
     TGR_UNKNOWN_STEP,
     TGR_UNKNOWN_T,
+    TGR_UNKNOWN_MOMENTUM,
     TGR_UNKNOWN_L,
     TGR_UNKNOWN_L_MAX,
     TGR_UNKNOWN_MU,
@@ -17,7 +18,9 @@ typedef enum {
 } tgr_unknown;
 
 /* The unknowns of an iteration, as bits. The others are known only to the automatic step. */
-enum { TGR_RUNNING_UNKNOWNS = 1 << TGR_UNKNOWN_STEP | 1 << TGR_UNKNOWN_T };
+enum {
+    TGR_RUNNING_UNKNOWNS = 1 << TGR_UNKNOWN_STEP | 1 << TGR_UNKNOWN_T | 1 << TGR_UNKNOWN_MOMENTUM
+};
 
 /* A constant, an unknown, or a function of earlier scalars. */
 typedef struct {

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "base/error.h"
 #include "base/memory.h"
 
 bool tgr_layers_init(tgr_layers *layers, const tgr_shape *shape, const tgr_kernels *kernels,
@@ -12,7 +11,7 @@ bool tgr_layers_init(tgr_layers *layers, const tgr_shape *shape, const tgr_kerne
     size_t column_bytes = TGR_LAYER_ROWS * kernels->size, widest = 0;
     for (int layer = 0; layer < shape->layers; layer++) {
         widest = TGR_MAX(widest, shape->width[layer + 1]);
-        layers->output[layer] = tgr_aligned(shape->width[layer + 1], column_bytes);
+        layers->output[layer] = tgr_aligned(shape->width[layer + 1] + 1, column_bytes);
         if (!layers->output[layer])
             return false;
     }
@@ -46,6 +45,11 @@ static const void *dense_input(tgr_layers *layers, const tgr_rows *rows) {
 void *tgr_layers_forward(tgr_layers *layers, const tgr_rows *rows, const void *x) {
     const tgr_shape *shape = layers->shape;
     const tgr_kernels *kernels = layers->kernels;
+    if (tgr_shape_is_scalar(shape)) {
+        double intercept = shape->intercept ? tgr_real_get(kernels, x, rows->columns) : 0;
+        kernels->row_dots(rows, x, intercept, layers->output[0]);
+        return layers->output[0];
+    }
     layers->input = rows->first ? NULL : dense_input(layers, rows);
     const void *input = layers->input;
     for (int layer = 0; layer < shape->layers; layer++) {
@@ -76,19 +80,20 @@ void *tgr_layers_forward(tgr_layers *layers, const tgr_rows *rows, const void *x
     return layers->output[shape->layers - 1];
 }
 
-void tgr_layers_slopes(tgr_layers *layers, const tgr_linear *rows, double *loss) {
+void tgr_layers_derivatives(tgr_layers *layers, const tgr_linear *rows, double *loss) {
     const tgr_kernels *kernels = layers->kernels;
     const tgr_shape *shape = layers->shape;
     void *scores = layers->output[shape->layers - 1];
-    if (shape->loss == TGR_LOSS_SOFTMAX)
-        kernels->softmax_slopes(rows, shape->width[shape->layers], scores, layers->transposed,
-                                loss);
+    if (shape->loss->task == TGR_MULTICLASS)
+        kernels->softmax_derivatives(rows, shape->width[shape->layers], scores, layers->transposed,
+                                     loss);
     else
-        kernels->slopes(rows, scores, loss);
+        kernels->derivatives(rows, scores, loss);
 }
 
-/* Replaces the output of the layer below by (slopes × weightsᵀ) where that output is positive. The
- * product is taken transposed, because the slopes are smaller to transpose than the weights. */
+/* Replaces the output of the layer below by (derivatives × weightsᵀ) where that output is positive.
+ * The product is taken transposed, because the derivatives are smaller to transpose than the
+ * weights. */
 static void carry_back(tgr_layers *layers, int layer, size_t rows, const void *weights) {
     const tgr_kernels *kernels = layers->kernels;
     size_t inputs = layers->shape->width[layer], outputs = layers->shape->width[layer + 1];
@@ -108,7 +113,7 @@ static void carry_back(tgr_layers *layers, int layer, size_t rows, const void *w
                   rows * inputs);
 }
 
-static void add_bias_gradient(const tgr_kernels *kernels, const void *slopes, size_t rows,
+static void add_bias_gradient(const tgr_kernels *kernels, const void *derivatives, size_t rows,
                               size_t outputs, bool fresh, void *gradient) {
     double one = 0; /* room for a real */
     kernels->fill(&one, 1, 1);
@@ -116,7 +121,7 @@ static void add_bias_gradient(const tgr_kernels *kernels, const void *slopes, si
                                     .n = outputs,
                                     .k = rows,
                                     .a = &one,
-                                    .b = slopes,
+                                    .b = derivatives,
                                     .b_row = outputs,
                                     .start = fresh ? NULL : gradient,
                                     .scale = 1,
@@ -132,10 +137,14 @@ void tgr_layers_backward(tgr_layers *layers, const tgr_rows *rows, const tgr_sum
         size_t inputs = shape->width[layer], outputs = shape->width[layer + 1];
         size_t offset = tgr_shape_offset(shape, layer);
         const void *weights = tgr_real_at(kernels, total->x, offset),
-                   *slopes = layers->output[layer];
+                   *derivatives = layers->output[layer];
         const void *input = layer > 0 ? layers->output[layer - 1] : layers->input;
         void *sum = tgr_real_at(kernels, total->gradient, offset);
-        if (input) { /* gradient = (l2 × weights, or itself) + inputᵀ × slopes */
+        if (tgr_shape_is_scalar(shape)) {
+            if (fresh)
+                tgr_scale(kernels, sum, l2, weights, inputs);
+            kernels->add_rows(rows, layers->output[0], sum);
+        } else if (input) { /* gradient = (l2 × weights, or itself) + inputᵀ × derivatives */
             const void *penalised = l2 > 0 ? weights : NULL;
             kernels->product(&(tgr_product){.m = inputs,
                                             .n = outputs,
@@ -143,7 +152,7 @@ void tgr_layers_backward(tgr_layers *layers, const tgr_rows *rows, const tgr_sum
                                             .a = input,
                                             .a_row = 1,
                                             .a_column = inputs,
-                                            .b = slopes,
+                                            .b = derivatives,
                                             .b_row = outputs,
                                             .start = fresh ? penalised : sum,
                                             .start_row = outputs,
@@ -153,41 +162,12 @@ void tgr_layers_backward(tgr_layers *layers, const tgr_rows *rows, const tgr_sum
         } else {
             if (fresh)
                 tgr_scale(kernels, sum, l2, weights, inputs * outputs);
-            kernels->sparse_transposed_product(rows, slopes, outputs, sum);
+            kernels->sparse_transposed_product(rows, derivatives, outputs, sum);
         }
         if (shape->intercept)
-            add_bias_gradient(kernels, slopes, rows->count, outputs, fresh,
+            add_bias_gradient(kernels, derivatives, rows->count, outputs, fresh,
                               tgr_real_at(kernels, sum, inputs * outputs));
         if (layer > 0)
             carry_back(layers, layer, rows->count, weights);
     }
-}
-
-tgr_status tgr_shape_scores(const tgr_shape *shape, const double *stored, const tgr_table *table,
-                            int threads, double *scores, tgr_error *error) {
-    const tgr_kernels *kernels = tgr_best_kernels(table->precision);
-    size_t dimension = tgr_shape_offset(shape, shape->layers),
-           outputs = shape->width[shape->layers];
-    void *x = tgr_aligned(dimension, kernels->size);
-    if (!x)
-        return tgr_no_memory(error);
-    kernels->narrow(x, stored, dimension);
-    bool ready = true;
-#pragma omp parallel num_threads(threads) if (table->rows * dimension > 10000000) reduction(&& : ready)
-    {
-        tgr_layers layers;
-        ready = tgr_layers_init(&layers, shape, kernels, table->first != NULL);
-        tgr_rows rows = tgr_rows_of(table);
-#pragma omp for schedule(static)
-        for (size_t begin = 0; begin < table->rows; begin += TGR_LAYER_ROWS) {
-            rows.begin = begin;
-            rows.count = TGR_MIN(TGR_LAYER_ROWS, table->rows - begin);
-            if (ready)
-                kernels->widen(scores + begin * outputs, tgr_layers_forward(&layers, &rows, x),
-                               rows.count * outputs);
-        }
-        tgr_layers_release(&layers);
-    }
-    free(x);
-    return ready ? TGR_OK : tgr_no_memory(error);
 }

@@ -13,8 +13,8 @@ typedef struct {
     const tgr_kernels *kernels;
     const void *input;                 /* the dense rows of the last forward pass */
     void *gathered;                    /* holds them if they were scattered */
-    void *output[TGR_MAX_LAYERS];      /* of each layer; on the way back, the slopes there */
-    void *transposed, *product, *back; /* for carrying slopes through a layer */
+    void *output[TGR_MAX_LAYERS];      /* of each layer; on the way back, the derivatives there */
+    void *transposed, *product, *back; /* for carrying derivatives through a layer */
 } tgr_layers;
 
 /* Release it whether or not this succeeds. */
@@ -25,10 +25,10 @@ void tgr_layers_release(tgr_layers *layers);
 /* The scores of the rows, rows × outputs, inside the work space. */
 void *tgr_layers_forward(tgr_layers *layers, const tgr_rows *rows, const void *x);
 
-/* Turns those scores into slopes, and adds the losses to `*loss` unless that is NULL. */
-void tgr_layers_slopes(tgr_layers *layers, const tgr_linear *rows, double *loss);
+/* Turns those scores into derivatives, and adds the losses to `*loss` unless that is NULL. */
+void tgr_layers_derivatives(tgr_layers *layers, const tgr_linear *rows, double *loss);
 
-/* Adds the gradient of those slopes. */
+/* Adds the gradient of those derivatives. */
 void tgr_layers_backward(tgr_layers *layers, const tgr_rows *rows, const tgr_summation *total);
 
 /* All the rows of a table. */

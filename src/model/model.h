@@ -9,7 +9,7 @@
 /* The "format" and "version" of the model's file, which docs/model-file.md describes. */
 #define TGR_MODEL_FORMAT "trackgrad-model"
 #define TGR_POINT_FORMAT "trackgrad-point" /* just x̄, from a run without data */
-enum { TGR_MODEL_VERSION = 1 };
+enum { TGR_MODEL_VERSION = 2 };
 
 struct tgr_model {
     tgr_shape shape;

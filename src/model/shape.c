@@ -9,7 +9,6 @@
 #include "kernel/kernel.h"
 
 static const double MOST_PARAMETERS = 2e9;
-static const char *const LINEAR_NAMES[] = {"least-squares", "logistic", "softmax"};
 
 static tgr_status parse_hidden_layers(const char *list, tgr_shape *shape, tgr_error *error) {
     for (const char *next = *list ? list : "128";; next++) {
@@ -29,24 +28,31 @@ static tgr_status parse_hidden_layers(const char *list, tgr_shape *shape, tgr_er
     }
 }
 
-static tgr_status parse_linear(const char *model, size_t classes, tgr_loss *loss,
+static tgr_status parse_linear(const char *model, size_t classes, tgr_shape *shape,
                                tgr_error *error) {
     if (strcmp(model, "auto") == 0)
         return TGR_OK;
-    for (*loss = TGR_LOSS_SQUARED; strcmp(model, LINEAR_NAMES[*loss]) != 0; (*loss)++)
-        if (*loss == TGR_LOSS_SOFTMAX)
-            return tgr_fail(error, TGR_INVALID,
-                            "--model takes auto, least-squares, logistic, softmax or mlp:WIDTH, "
-                            "not '%s'",
-                            model);
-    if ((*loss == TGR_LOSS_SQUARED) != (classes == 0))
+    const tgr_loss *loss = shape->loss = tgr_loss_named(model);
+    const char *parameter = loss ? tgr_after_name(model, loss->name) : "";
+    if (!loss || (*parameter && loss->parameter == 0)) {
+        char names[256];
+        tgr_loss_names(names, sizeof names);
+        return tgr_fail(error, TGR_INVALID, "--model takes auto, %s or mlp:WIDTH, not '%s'", names,
+                        model);
+    }
+    shape->parameter = loss->parameter;
+    if (*parameter && !(tgr_parse_real(parameter, &shape->parameter) && shape->parameter > 0))
+        return tgr_fail(error, TGR_INVALID,
+                        "--model %s takes a positive number, as in %s:2, not '%s'", loss->name,
+                        loss->name, parameter);
+    if ((loss->task == TGR_REGRESSION) != (classes == 0))
         return tgr_fail(error, TGR_INVALID, "%s does not fit labels that were read as %s", model,
                         classes ? "classes" : "values");
-    if (*loss == TGR_LOSS_LOGISTIC && classes != 2)
+    if (loss->task == TGR_BINARY && classes != 2)
         return tgr_fail(error, TGR_INVALID,
-                        "logistic needs 2 classes, and the data has %zu: use --model softmax, or "
+                        "%s needs 2 classes, and the data has %zu: use --model softmax, or "
                         "--positive",
-                        classes);
+                        model, classes);
     return TGR_OK;
 }
 
@@ -56,12 +62,11 @@ tgr_status tgr_shape_parse(const char *model, size_t features, size_t classes, b
     if (classes == 1)
         return tgr_fail(error, TGR_INVALID,
                         "every row has the same label, so there is nothing to learn");
-    if (classes > 0)
-        shape->loss = classes == 2 ? TGR_LOSS_LOGISTIC : TGR_LOSS_SOFTMAX;
+    shape->loss = tgr_default_loss(classes);
     const char *hidden = tgr_after_name(model, "mlp");
     TGR_TRY(hidden ? parse_hidden_layers(hidden, shape, error)
-                   : parse_linear(model, classes, &shape->loss, error));
-    shape->width[shape->layers] = shape->loss == TGR_LOSS_SOFTMAX ? classes : 1;
+                   : parse_linear(model, classes, shape, error));
+    shape->width[shape->layers] = shape->loss->task == TGR_MULTICLASS ? classes : 1;
 
     double parameters = 0;
     for (int layer = 0; layer < shape->layers; layer++)
@@ -75,7 +80,9 @@ tgr_status tgr_shape_parse(const char *model, size_t features, size_t classes, b
 }
 
 void tgr_shape_name(const tgr_shape *shape, char *name, size_t size) {
-    size_t used = snprintf(name, size, "%s", shape->layers > 1 ? "mlp" : LINEAR_NAMES[shape->loss]);
+    size_t used = snprintf(name, size, "%s", shape->layers > 1 ? "mlp" : shape->loss->name);
+    if (shape->parameter != shape->loss->parameter && used < size)
+        used += snprintf(name + used, size - used, ":%s", tgr_number(shape->parameter).text);
     for (int layer = 1; layer < shape->layers && used < size; layer++)
         used += snprintf(name + used, size - used, "%c%zu", layer == 1 ? ':' : ',',
                          shape->width[layer]);

@@ -7,13 +7,13 @@
 #define TGR_MODEL_SHAPE_H
 
 #include "data/table.h"
+#include "loss/loss.h"
 
 enum { TGR_MAX_LAYERS = 16 };
 
-typedef enum { TGR_LOSS_SQUARED, TGR_LOSS_LOGISTIC, TGR_LOSS_SOFTMAX } tgr_loss;
-
 typedef struct {
-    tgr_loss loss;
+    const tgr_loss *loss;
+    double parameter; /* of the loss */
     int layers;
     size_t width[TGR_MAX_LAYERS + 1]; /* the features, each hidden layer, the outputs */
     bool intercept;
@@ -26,16 +26,36 @@ tgr_status tgr_shape_parse(const char *model, size_t features, size_t classes, b
 /* The name that tgr_shape_parse reads, such as "logistic" or "mlp:128". */
 void tgr_shape_name(const tgr_shape *shape, char *name, size_t size);
 
+/* The part of a mean loss that says how well the model fits. A loss with linear tails can be
+ * almost all one outlier's, which no model changes, so it counts only up to ten thresholds' worth.
+ */
+static inline double tgr_shape_loss_scale(const tgr_shape *shape, double value) {
+    double most = 50 * shape->parameter * shape->parameter; /* ½ (10 δ)² */
+    return shape->loss->linear_tails && value > most ? most : value;
+}
+
+/* Whether the model is linear, with one score. */
+static inline bool tgr_shape_is_scalar(const tgr_shape *shape) {
+    return shape->layers == 1 && shape->width[1] == 1;
+}
+
 /* Where a layer's parameters start. For layer == shape->layers, the number of parameters. */
 size_t tgr_shape_offset(const tgr_shape *shape, int layer);
+
+/* Rows with this model's loss, for the kernels. `target` has an entry per row of their table. */
+static inline tgr_linear tgr_shape_loss_on(const tgr_shape *shape, tgr_rows rows,
+                                           const void *target, double weight) {
+    return (tgr_linear){.rows = rows,
+                        .target = target,
+                        .loss = shape->loss->kernel,
+                        .evaluate = shape->loss->evaluate,
+                        .parameter = shape->parameter,
+                        .intercept = shape->intercept,
+                        .weight = weight};
+}
 
 /* Convert between the engine's layout and the users'. The arrays must not overlap. */
 void tgr_shape_export(const tgr_shape *shape, const double *stored, double *shown);
 void tgr_shape_import(const tgr_shape *shape, const double *shown, double *stored);
-
-/* The outputs for each row of a table, rows × outputs, from parameters in the engine's layout:
- * the prediction (squared), the margin of the second class (logistic) or the logits (softmax). */
-tgr_status tgr_shape_scores(const tgr_shape *shape, const double *stored, const tgr_table *table,
-                            int threads, double *scores, tgr_error *error);
 
 #endif

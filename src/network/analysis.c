@@ -5,11 +5,12 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "network/design.h"
+#include "network/weight_rules.h"
 
 /* Up to this size, optimising the weights just to give advice takes a fraction of a second. */
 enum { MOST_ADVICE_NODES = 200, MOST_ADVICE_EDGES = 500 };
 
-/* Other weights are worth a word if they raise p·c by this factor. */
+/* Other weights are recommended if they raise p·c by this factor. */
 static const double CLEARLY_BETTER = 1.15;
 
 /* Counts the one-way links, and writes the first `capacity` of them. */
@@ -125,11 +126,7 @@ static tgr_status advise(const tgr_mixing *mixing, char *advice, size_t size, tg
     return TGR_OK;
 }
 
-static json_t *json_whole(double value) {
-    return value < 0x1p62 ? json_integer((json_int_t)value) : tgr_json_number(value);
-}
-
-tgr_status tgr_mixing_analyse(const tgr_mixing *mixing, json_t **analysis, tgr_error *error) {
+tgr_status tgr_mixing_analyse(const tgr_mixing *mixing, tgr_analysis *analysis, tgr_error *error) {
     const tgr_mixing_details *details = mixing->details;
     const tgr_network *network = details->network;
     int32_t least = INT32_MAX, most = 0;
@@ -140,38 +137,14 @@ tgr_status tgr_mixing_analyse(const tgr_mixing *mixing, json_t **analysis, tgr_e
         most = TGR_MAX(most, degree);
         total += degree;
     }
-    char advice[200] = "";
-    TGR_TRY(advise(mixing, advice, sizeof advice, error));
     double self = fmax(1 - details->scale * details->base->most_given, 0);
-    const struct {
-        const char *key;
-        json_t *value;
-    } facts[] = {
-        {"network", json_string(network->name)},
-        {"weights", json_string(details->rule)},
-        {"nodes", json_integer(mixing->nodes)},
-        {"edges", json_integer(tgr_network_edge_count(network))},
-        {"components", json_integer(details->base->components)},
-        {"directed", json_boolean(network->directed)},
-        {"changing", json_boolean(mixing->changing)},
-        {"doubly_stochastic", json_boolean(mixing->doubly_stochastic)},
-        {"min_degree", json_integer(least)},
-        {"mean_degree", json_real(total / mixing->nodes)},
-        {"max_degree", json_integer(most)},
-        {"lambda_2", json_real(1 - mixing->gap)},
-        {"lambda_n", json_real(mixing->lambda_n)},
-        {"gap", json_real(mixing->gap)},
-        {"p", json_real(mixing->p)},
-        {"c", json_real(mixing->c)},
-        {"least_self_weight", json_real(self)},
-        {"c_bound", json_real(self < 0.5 ? 4 * self * (1 - self) : 1)}, /* λₙ ≥ 2ρ − 1 */
-        {"tau", json_whole(tgr_tau(mixing->p))},
-        {"tau_exact", json_whole(tgr_tau_exact(mixing->p))},
-        {"approximate", json_boolean(details->spectrum.approximate)},
-        {"advice", *advice ? json_string(advice) : json_null()},
-    };
-    *analysis = json_object();
-    for (size_t k = 0; k < TGR_LENGTH(facts); k++) /* a name that is not UTF-8 becomes null */
-        json_object_set_new(*analysis, facts[k].key, facts[k].value ? facts[k].value : json_null());
-    return *analysis ? TGR_OK : tgr_no_memory(error);
+    *analysis = (tgr_analysis){.edges = tgr_network_edge_count(network),
+                               .components = details->base->components,
+                               .min_degree = least,
+                               .max_degree = most,
+                               .mean_degree = total / mixing->nodes,
+                               .least_self_weight = self,
+                               .c_bound = self < 0.5 ? 4 * self * (1 - self) : 1, /* λₙ ≥ 2ρ − 1 */
+                               .approximate = details->spectrum.approximate};
+    return advise(mixing, analysis->advice, sizeof analysis->advice, error);
 }

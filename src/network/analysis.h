@@ -4,8 +4,17 @@
 
 #include "network/mixing_details.h"
 
-/* The object of tgr_network_analyse, but for its notes. */
-tgr_status tgr_mixing_analyse(const tgr_mixing *mixing, json_t **analysis, tgr_error *error);
+/* What is worth knowing about a mixing, besides its own fields. */
+typedef struct {
+    int64_t edges;
+    int32_t components, min_degree, max_degree;
+    double mean_degree;
+    double least_self_weight, c_bound; /* the first ensures that c is at least the second */
+    bool approximate;                  /* the eigenvalues did not fully converge */
+    char advice[200];                  /* on better weights; empty if there is none */
+} tgr_analysis;
+
+tgr_status tgr_mixing_analyse(const tgr_mixing *mixing, tgr_analysis *analysis, tgr_error *error);
 
 /* As tgr_network_eigenvalues. */
 tgr_status tgr_mixing_eigenvalues(const tgr_mixing *mixing, double *values, tgr_error *error);

@@ -32,18 +32,19 @@ static void match_all(const tgr_mixing_details *details, tgr_random *stream) {
                  details->scale / 2);
 }
 
-/* Elsewhere every edge draws a ticket, and is matched if that is the highest at both its ends. So
- * it wins once in deg i + deg j − 1 iterations. A ticket ends in the edge's link, to break ties. */
+/* Elsewhere every edge draws a random priority, and is matched if that is the highest at both its
+ * ends. So it wins once in deg i + deg j − 1 iterations. The low bits of a priority are the edge's
+ * link, to break ties. */
 static void match_neighbours(const tgr_mixing_details *details, tgr_random *stream) {
     const tgr_graph *graph = &details->graph;
     uint64_t *highest = details->draws;
     memset(highest, 0, (size_t)graph->nodes * sizeof *highest);
     for (int32_t i = 0; i < graph->nodes; i++)
         for (size_t k = graph->first[i]; k < graph->first[i + 1] && graph->neighbour[k] < i; k++) {
-            uint64_t ticket = (uint64_t)tgr_random_word(stream) << 32 | k;
+            uint64_t priority = (uint64_t)tgr_random_word(stream) << 32 | k;
             int32_t j = graph->neighbour[k];
-            highest[i] = ticket > highest[i] ? ticket : highest[i];
-            highest[j] = ticket > highest[j] ? ticket : highest[j];
+            highest[i] = priority > highest[i] ? priority : highest[i];
+            highest[j] = priority > highest[j] ? priority : highest[j];
         }
     for (int32_t i = 0; i < graph->nodes; i++) {
         size_t link = (uint32_t)highest[i];

@@ -3,11 +3,12 @@
  * Such a network has no symmetric W, so it is given the spectrum of one that mixes about as fast.
  * A step that averages pairs is a projection: it shrinks the squared disagreement by the gap of the
  * mean matrix, where a fixed matrix shrinks it by twice its gap. Hence the halved gaps below. */
+#include "network/changing_weights.h"
+
 #include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "network/network.h"
 
 enum { MOST_DENSE_DIRECTED = 500 };
 

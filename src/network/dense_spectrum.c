@@ -1,9 +1,9 @@
 /* Eigenvalues of small networks, by LAPACK. */
 #include <string.h>
 
-#include "base/blas.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "linalg/blas.h"
 #include "network/spectrum.h"
 
 /* Writes L as a dense matrix, row after row. */

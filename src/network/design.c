@@ -51,16 +51,18 @@ static tgr_status optimise(const tgr_network *network, tgr_rule rule, const tgr_
     return status;
 }
 
-tgr_status tgr_weigh_by_design(tgr_network *network, tgr_rule rule, tgr_weights *weights,
-                               tgr_error *error) {
-    const tgr_weights *metropolis = NULL, *equal = NULL;
-    TGR_TRY(tgr_weights_cached(network, TGR_RULE_METROPOLIS, &metropolis, error));
+bool tgr_design_can_help(const tgr_network *network, const tgr_weights *metropolis) {
+    return metropolis->components == 1 && !tgr_graph_is_complete(&network->graph);
+}
+
+tgr_status tgr_weigh_by_design(const tgr_network *network, tgr_rule rule,
+                               const tgr_weights *metropolis, const tgr_weights *max_degree,
+                               tgr_weights *weights, tgr_error *error) {
     consider(network, rule, metropolis, 1, weights);
-    if (metropolis->components > 1 || tgr_graph_is_complete(&network->graph))
-        return TGR_OK; /* p is 0, or already 1 */
-    TGR_TRY(tgr_weights_cached(network, TGR_RULE_MAX_DEGREE, &equal, error));
+    if (!tgr_design_can_help(network, metropolis))
+        return TGR_OK;
     consider(network, rule, metropolis, tgr_design_scale(rule, metropolis), weights);
-    consider(network, rule, equal, tgr_design_scale(rule, equal), weights);
+    consider(network, rule, max_degree, tgr_design_scale(rule, max_degree), weights);
     /* The problem is convex, so edges that a symmetry exchanges may as well weigh the same. */
     if (network->edges_alike)
         return TGR_OK;

@@ -6,9 +6,10 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/options.h"
 #include "base/text.h"
 #include "network/mixing_details.h"
+#include "network/weight_rules.h"
+#include "options/settings.h"
 
 /* Eigenvalues this close to a limit are on it. */
 static const double ROUNDING = 1e-12;
@@ -38,7 +39,7 @@ static tgr_status choose_weights(tgr_mixing_details *details, const char *rule, 
     if (base->most_given == 0) /* no links to scale */
         details->scale = 1;
     tgr_format(details->rule, sizeof details->rule, "%s", choice.name);
-    /* Faults slow the mean down, but an iteration may still see every link. */
+    /* Faults shrink the gap but not the top: an iteration may still have every link up. */
     details->spectrum = tgr_spectrum_scaled(base->spectrum, details->scale);
     if (base->most_given > 0)
         details->spectrum.gap *= survival(details);
@@ -74,12 +75,12 @@ static tgr_status check_trainable(const tgr_mixing_details *details, double leas
 }
 
 static tgr_status turn_lazy_if_needed(tgr_mixing_details *details, const tgr_options *options,
-                                      double least_eigenvalue, json_t *notes, tgr_error *error) {
-    /* At the limit a method is barely stable, so keep clear of it if the step is ours to choose. */
-    double margin = tgr_option_is(options, "step", "auto") ? 0.01 : -ROUNDING;
+                                      double least_eigenvalue, tgr_notes *notes, tgr_error *error) {
+    /* At the limit a method is barely stable, so leave a margin if the step is automatic. */
+    double margin = tgr_settings_of(options)->step.automatic ? 0.01 : -ROUNDING;
     double lambda_n = 1 - details->spectrum.top;
     if (least_eigenvalue <= -1 || lambda_n >= least_eigenvalue + margin ||
-        !tgr_option_is(options, "weights", "auto"))
+        strcmp(tgr_settings_of(options)->weights, "auto") != 0)
         return TGR_OK;
     tgr_note(notes, "using lazy weights: the method needs lambda_n above %.4g, and it was %.4g",
              least_eigenvalue, lambda_n);
@@ -155,13 +156,13 @@ static tgr_status start(tgr_network *network, const tgr_options *options, tgr_mi
     details->network = tgr_network_retain(network);
     details->graph = network->graph;
     details->reverse = network->reverse;
-    details->seed = (uint64_t)tgr_option_integer(options, "seed", 0);
-    details->drop = tgr_option_real(options, "drop", 0);
-    details->absent = tgr_option_real(options, "absent", 0);
-    return choose_weights(details, tgr_options_get(options, "weights"), error);
+    details->seed = (uint64_t)tgr_settings_of(options)->seed;
+    details->drop = tgr_settings_of(options)->drop;
+    details->absent = tgr_settings_of(options)->absent;
+    return choose_weights(details, tgr_settings_of(options)->weights, error);
 }
 
-static tgr_status complete(tgr_mixing *mixing, json_t *notes, tgr_error *error) {
+static tgr_status complete(tgr_mixing *mixing, tgr_notes *notes, tgr_error *error) {
     const tgr_mixing_details *details = mixing->details;
     const tgr_network *network = details->network;
     mixing->nodes = network->graph.nodes;
@@ -174,7 +175,7 @@ static tgr_status complete(tgr_mixing *mixing, json_t *notes, tgr_error *error) 
     mixing->lambda_n = 1 - details->spectrum.top;
     mixing->p = tgr_spectrum_p(details->spectrum);
     mixing->c = tgr_spectrum_c(details->spectrum);
-    tgr_network_tell(network, notes);
+    tgr_notes_extend(notes, network->notes);
     if (details->spectrum.approximate)
         tgr_note(notes, "p and c are estimates: the eigenvalues of this network did not converge "
                         "to full accuracy within the limit on work");
@@ -184,7 +185,7 @@ static tgr_status complete(tgr_mixing *mixing, json_t *notes, tgr_error *error) 
     return set_links(mixing, error);
 }
 
-static tgr_status hand_over(tgr_status status, json_t *notes, tgr_mixing **mixing,
+static tgr_status hand_over(tgr_status status, tgr_notes *notes, tgr_mixing **mixing,
                             tgr_error *error) {
     if (status == TGR_OK)
         status = complete(*mixing, notes, error);
@@ -195,13 +196,13 @@ static tgr_status hand_over(tgr_status status, json_t *notes, tgr_mixing **mixin
     return status;
 }
 
-tgr_status tgr_mixing_describe(tgr_network *network, const tgr_options *options, json_t *notes,
+tgr_status tgr_mixing_describe(tgr_network *network, const tgr_options *options, tgr_notes *notes,
                                tgr_mixing **mixing, tgr_error *error) {
     return hand_over(start(network, options, mixing, error), notes, mixing, error);
 }
 
 tgr_status tgr_mixing_new(tgr_network *network, const tgr_options *options, double least_eigenvalue,
-                          json_t *notes, tgr_mixing **mixing, tgr_error *error) {
+                          tgr_notes *notes, tgr_mixing **mixing, tgr_error *error) {
     tgr_status status = start(network, options, mixing, error);
     if (status == TGR_OK)
         status = turn_lazy_if_needed((*mixing)->details, options, least_eigenvalue, notes, error);

@@ -2,8 +2,7 @@
 #ifndef TGR_NETWORK_MIXING_H
 #define TGR_NETWORK_MIXING_H
 
-#include <jansson.h>
-
+#include "base/notes.h"
 #include "trackgrad/options.h"
 
 struct tgr_network;
@@ -41,9 +40,9 @@ typedef struct {
 /* Applies the options `weights`, `drop`, `absent` and `seed` to a network, which it keeps alive.
  * Refuses what cannot be trained on: a disconnected network, or λₙ = −1. The method needs
  * λₙ > `least_eigenvalue` (−1 if it has no such need): `auto` weights turn lazy to meet that, and
- * others are refused with that advice. Remarks for the user go to the array `notes`. */
+ * others are refused with that advice. Remarks for the user go to `notes`. */
 tgr_status tgr_mixing_new(struct tgr_network *network, const tgr_options *options,
-                          double least_eigenvalue, json_t *notes, tgr_mixing **mixing,
+                          double least_eigenvalue, tgr_notes *notes, tgr_mixing **mixing,
                           tgr_error *error);
 void tgr_mixing_free(tgr_mixing *mixing);
 

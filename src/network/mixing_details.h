@@ -2,6 +2,7 @@
 #ifndef TGR_NETWORK_MIXING_DETAILS_H
 #define TGR_NETWORK_MIXING_DETAILS_H
 
+#include "base/notes.h"
 #include "network/mixing.h"
 #include "network/network.h"
 
@@ -27,7 +28,7 @@ typedef struct tgr_mixing_details {
 } tgr_mixing_details;
 
 /* tgr_mixing_new for any network, be it fit for training or not. `options` may be NULL. */
-tgr_status tgr_mixing_describe(tgr_network *network, const tgr_options *options, json_t *notes,
+tgr_status tgr_mixing_describe(tgr_network *network, const tgr_options *options, tgr_notes *notes,
                                tgr_mixing **mixing, tgr_error *error);
 
 /* Sets push_sum from push, so that each node keeps what it does not send. */

@@ -13,7 +13,7 @@ tgr_network *tgr_network_new(const char *name) {
     atomic_init(&network->references, 1);
     pthread_mutex_init(&network->lock, NULL);
     network->name = strdup(name);
-    network->notes = json_array();
+    network->notes = tgr_notes_new();
     if (network->name && network->notes)
         return network;
     tgr_network_free(network);
@@ -35,7 +35,8 @@ void tgr_network_free(tgr_network *network) {
         for (int rule = 0; rule < TGR_RULE_COUNT; rule++)
             tgr_weights_free(network->cache[rule]);
         pthread_mutex_destroy(&network->lock);
-        json_decref(network->notes);
+        tgr_notes_free(network->notes);
+        tgr_paths_release(&network->files);
         free(network->name);
         free(network->frames.first);
         free(network->frames.link);
@@ -58,12 +59,8 @@ void tgr_network_borrow(tgr_network *network, tgr_network *owner) {
     network->owner = tgr_network_retain(owner);
     network->graph = owner->graph;
     network->node_names = owner->node_names;
-    tgr_network_tell(owner, network->notes);
-}
-
-void tgr_network_tell(const tgr_network *network, json_t *notes) {
-    for (size_t k = 0; k < json_array_size(network->notes); k++)
-        json_array_append_new(notes, json_copy(json_array_get(network->notes, k)));
+    tgr_notes_extend(network->notes, owner->notes);
+    tgr_paths_extend(&network->files, &owner->files);
 }
 
 /* Appends the edges from `begin` to `end` as the next frame. `seen` holds, for each link, the

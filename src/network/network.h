@@ -1,4 +1,4 @@
-/* What a network is made of. Its maker fills it in; after that only the cache changes. */
+/* What a network is made of. Its constructor fills it in; after that only the cache changes. */
 #ifndef TGR_NETWORK_NETWORK_H
 #define TGR_NETWORK_NETWORK_H
 
@@ -6,6 +6,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "base/notes.h"
+#include "base/paths.h"
 #include "network/graph.h"
 #include "network/weights.h"
 #include "trackgrad/network.h"
@@ -21,7 +23,8 @@ typedef struct {
 struct tgr_network {
     atomic_int references;
     char *name;
-    json_t *notes; /* remarks from its making, for the user */
+    tgr_notes *notes; /* remarks from its making, for the user */
+    tgr_paths files;  /* that it was read from */
 
     tgr_graph graph;    /* every pair that is ever linked; a complete graph may have no lists */
     char **node_names;  /* one block, with the text after the pointers; or NULL */
@@ -49,10 +52,10 @@ struct tgr_network {
 /* An empty network. NULL if memory is short. */
 tgr_network *tgr_network_new(const char *name);
 
-/* Ends a maker: hands over `made` if `status` is TGR_OK, and frees it otherwise. */
+/* Ends a constructor: hands over `made` if `status` is TGR_OK, and frees it otherwise. */
 tgr_status tgr_network_finish(tgr_status status, tgr_network *made, tgr_network **network);
 
-/* Lets an empty network use the graph, node names and notes of `owner`. */
+/* Lets an empty network use the graph, node names, notes and files of `owner`. */
 void tgr_network_borrow(tgr_network *network, tgr_network *owner);
 
 /* Sets the graph and frames from edges, of which frame f has those up to frame_end[f]. */
@@ -67,9 +70,6 @@ tgr_status tgr_network_set_node_names(tgr_network *network, const char *const *n
 /* Makes the network of random matchings in `base`. */
 tgr_status tgr_network_matchings(const char *name, tgr_network *base, tgr_network **network,
                                  tgr_error *error);
-
-/* Adds the network's notes to the array `notes`. */
-void tgr_network_tell(const tgr_network *network, json_t *notes);
 
 static inline bool tgr_network_changes(const tgr_network *network) {
     return network->matching || network->frames.count > 1;

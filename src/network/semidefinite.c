@@ -14,9 +14,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/blas.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "linalg/blas.h"
 
 enum { MOST_NODES = 1500, MOST_EDGES = 5000, MOST_STEPS = 60 };
 
@@ -241,8 +241,8 @@ static void find_direction(const programme *task) {
         set_matrix_change(task, side, task->matrix_dual[side], 1, 0, 1);
 }
 
-/* Mehrotra's way: a first direction shows the product Δs Δz that Newton's method neglects, and a
- * second one allows for it. */
+/* Mehrotra's predictor-corrector: a first direction shows the product Δs Δz that Newton's method
+ * neglects, and a second one allows for it. */
 static void predict_and_correct(const programme *task, bool correct) {
     for (size_t j = 0; j < task->scalars; j++)
         task->dual_change[j] = target_of(task, j) / task->slack[j];
@@ -304,11 +304,12 @@ static void follow_central_path(programme *task) {
             task->matrix_dual[side][k] = task->target * task->inverse[side][k];
     for (int step = 0; step < MOST_STEPS; step++) {
         double gap = task->gap = duality_gap(task);
-        /* After a short step, move back towards the centre before pressing on. */
+        /* After a short step, return towards the central path before lowering the target. */
         task->target = fmax(0.1, (1 - progress) * (1 - progress)) * gap / products;
         if (gap < ACCURACY || !factor_newton_system(task))
             return;
-        predict_and_correct(task, progress > 0.05); /* far off centre, the correction misleads */
+        predict_and_correct(
+            task, progress > 0.05); /* far from the central path, the correction is wrong */
         double primal = step_length(task, false), dual = step_length(task, true);
         add_scaled(task->unknowns, task->point, primal, task->direction, task->point);
         add_scaled(task->scalars, task->dual, dual, task->dual_change, task->dual);

@@ -1,14 +1,14 @@
 /* Choosing how to find the extreme eigenvalues.
  *
  * Plain Lanczos is quick on graphs that mix well. Where eigenvalues crowd at an end of the
- * spectrum, as on rings, meshes and power grids, it crawls. Just those graphs have small separators
- * and so sparse factors, and inverting the matrix spreads the crowded end out. */
+ * spectrum, as on rings, meshes and power grids, it converges slowly. Those same graphs have small
+ * separators and so sparse factors, and inverting the matrix spreads the crowded end out. */
 #include "network/spectrum.h"
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "network/factor.h"
-#include "network/lanczos.h"
+#include "linalg/lanczos.h"
+#include "network/laplacian_ldl.h"
 
 enum { MOST_DENSE_NODES = 300 };
 
@@ -57,9 +57,9 @@ static void iterate_plainly(search *found, double steps) {
 }
 
 /* The least eigenvalue of the matrix that was last factored, from the largest of its inverse. */
-static tgr_status least_by_inverse(const search *found, const tgr_factor *factor, double steps,
+static tgr_status least_by_inverse(const search *found, const tgr_ldl *factor, double steps,
                                    tgr_ritz *least, tgr_error *error) {
-    tgr_lanczos *lanczos = tgr_lanczos_new((size_t)found->graph->nodes, tgr_factor_solve, factor);
+    tgr_lanczos *lanczos = tgr_lanczos_new((size_t)found->graph->nodes, tgr_ldl_solve, factor);
     if (!lanczos)
         return tgr_no_memory(error);
     tgr_ritz inverse = {1, INFINITY};
@@ -70,13 +70,13 @@ static tgr_status least_by_inverse(const search *found, const tgr_factor *factor
     return TGR_OK;
 }
 
-/* Closes in on μₙ from above: the nearer the shift, the more the inverse magnifies. */
-static tgr_status top_by_shifts(search *found, tgr_factor *factor, tgr_error *error) {
-    double rounds = fmin(20, MOST_FACTOR_WORK / tgr_factor_work(factor));
+/* Approaches μₙ from above: the nearer the shift, the better the inverse separates it. */
+static tgr_status top_by_shifts(search *found, tgr_ldl *factor, tgr_error *error) {
+    double rounds = fmin(20, MOST_FACTOR_WORK / tgr_ldl_work(factor));
     double margin = found->top.error;
     for (int round = 0; round < rounds && !settled(found->top); round++) {
         double shift = found->top.value + margin;
-        if (!tgr_factor_shifted(factor, shift)) {
+        if (!tgr_ldl_factor_shifted(factor, shift)) {
             margin *= 8;
             continue;
         }
@@ -89,20 +89,20 @@ static tgr_status top_by_shifts(search *found, tgr_factor *factor, tgr_error *er
 }
 
 static tgr_status use_factors(search *found, tgr_error *error) {
-    tgr_factor *factor = NULL;
-    TGR_TRY(tgr_factor_new(found->graph, found->weights, &factor, error));
+    tgr_ldl *factor = NULL;
+    TGR_TRY(tgr_ldl_new(found->graph, found->weights, &factor, error));
     if (!factor)
         return TGR_OK;
     /* Giving plain steps as much work as a factorisation wastes at most half of the total. */
-    double worth = tgr_factor_work(factor) / found->step_work;
+    double worth = tgr_ldl_work(factor) / found->step_work;
     tgr_status status = TGR_OK;
     iterate_plainly(found, worth);
-    if (!settled(found->gap) && tgr_factor_grounded(factor))
+    if (!settled(found->gap) && tgr_ldl_factor_grounded(factor))
         status = least_by_inverse(found, factor, 200, &found->gap, error);
     iterate_plainly(found, 120 + 4 * worth);
     if (status == TGR_OK)
         status = top_by_shifts(found, factor, error);
-    tgr_factor_free(factor);
+    tgr_ldl_free(factor);
     return status;
 }
 

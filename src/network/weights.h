@@ -1,4 +1,4 @@
-/* The rules that turn a network into a mixing matrix. */
+/* The weights that one rule gives a network. */
 #ifndef TGR_NETWORK_WEIGHTS_H
 #define TGR_NETWORK_WEIGHTS_H
 
@@ -26,37 +26,10 @@ typedef struct {
     const char *shortfall; /* why designed weights may not be optimal, or NULL */
 } tgr_weights;
 
-/* What the option `weights` asks for on a network. */
-typedef struct {
-    tgr_rule rule;
-    double scale;       /* multiplies every link's weight */
-    double self_weight; /* if not NaN, the scale must instead give this least self-weight */
-    const char *name;
-} tgr_weight_choice;
-
-/* Whether a value of the option `weights` is a rule's name. If not, it is a file's. */
-bool tgr_is_weight_rule(const char *text);
-tgr_status tgr_weights_choose(const struct tgr_network *network, const char *text,
-                              tgr_weight_choice *choice, tgr_error *error);
-
-/* A rule's weights, which are worked out once and then belong to the network. Thread-safe. */
-tgr_status tgr_weights_of(struct tgr_network *network, tgr_rule rule, const tgr_weights **weights,
-                          tgr_error *error);
 void tgr_weights_free(tgr_weights *weights);
-
-/* For the files that implement rules. The caller holds the network's lock. */
-
-tgr_status tgr_weights_cached(struct tgr_network *network, tgr_rule rule,
-                              const tgr_weights **weights, tgr_error *error);
 
 /* Fills in most_given, components and spectrum from a symmetric `pull`. */
 tgr_status tgr_weights_measure(const struct tgr_network *network, tgr_weights *weights,
-                               tgr_error *error);
-
-/* These fill in everything, given a zeroed `pull`. */
-tgr_status tgr_weigh_frames(const struct tgr_network *network, tgr_weights *weights,
-                            tgr_error *error);
-tgr_status tgr_weigh_matchings(const struct tgr_network *network, tgr_weights *weights,
                                tgr_error *error);
 
 static inline double tgr_metropolis_weight(int32_t degree, int32_t other_degree) {

@@ -34,7 +34,7 @@ static void stretch_over_series(extent *range, const tgr_series *series, bool ve
                 first = own.most;
         }
     }
-    /* A run that blows up would flatten all the others, so it only gets room to be seen rising. */
+    /* A diverging run would flatten the other curves, so show only the start of its rise. */
     if (vertical && series->failed)
         own.most = fmin(own.most, log ? 1e3 * first : first + fabs(first));
     stretch(range, own.least, log);

@@ -11,13 +11,14 @@
 static const char *const result_keys[] = {
     "status",        "iterations",     "objective",       "gap",
     "gradient_norm", "relative_error", "consensus_error", "tracking_residual",
-    "test_accuracy", "test_rmse",      "bytes_sent",      "loop_seconds"};
+    "test_accuracy", "test_rmse",      "bytes_sent",      "control_bytes",
+    "rounds",        "loop_seconds"};
 
 static const char *const setting_keys[] = {
-    "method",    "parameters", "step",    "decay",   "precondition", "batch",
-    "tolerance", "model",      "l2",      "l1",      "dimension",    "rows",
-    "features",  "split",      "network", "weights", "nodes",        "p",
-    "c",         "precision",  "threads", "ranks",   "isa"};
+    "method", "newton_step", "parameters", "step",    "decay",   "precondition",
+    "batch",  "tolerance",   "model",      "l2",      "l1",      "dimension",
+    "rows",   "features",    "split",      "network", "weights", "nodes",
+    "p",      "c",           "precision",  "threads", "ranks",   "isa"};
 
 typedef struct {
     tgr_metric metric;

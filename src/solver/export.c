@@ -1,4 +1,6 @@
 /* Getting results out of a run: its iterates, its model and its files. */
+#include "solver/export.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -13,63 +15,111 @@
 
 enum { BLOCK_BYTES = 1 << 20 };
 
-/* A row as doubles, in the layout that users see. */
-static void show_row(const tgr_run *run, const void *row, double *shown) {
-    run->host.kernels->widen(run->risk ? run->wide : shown, row, run->dimension);
-    if (run->risk)
-        tgr_shape_export(&run->risk->spec.shape, run->wide, shown);
-}
-
-tgr_status tgr_run_mean(tgr_run *run, double *x, tgr_error *error) {
-    TGR_TRY(tgr_engine_mean(run->engine, run->mean, error));
-    show_row(run, run->mean, x);
+/* x̄ as the user's parameters in the engine's layout, to free. Collective. */
+static tgr_status export_mean(tgr_run *run, double **user, tgr_error *error) {
+    TGR_TRY(tgr_monitor_mean(&run->course.monitor, error));
+    if (!(*user = tgr_aligned(tgr_run_dimension(run), sizeof(double))))
+        return tgr_no_memory(error);
+    tgr_export_point(&run->job, run->course.monitor.x, *user);
     return TGR_OK;
 }
 
-/* Hands every node's x to `array` or `file`, a block at a time so that memory stays small. */
-static tgr_status collect_nodes(tgr_run *run, double *array, FILE *file, tgr_error *error) {
-    const tgr_host *host = &run->host;
-    size_t d = run->dimension, nodes = host->nodes,
+/* From the engine's layout to the one that users see. */
+static void show(const tgr_run *run, const double *user, double *shown) {
+    if (run->job.risk)
+        tgr_shape_export(&run->job.risk->user_shape, user, shown);
+    else
+        memcpy(shown, user, tgr_run_dimension(run) * sizeof(double));
+}
+
+tgr_status tgr_run_mean(tgr_run *run, double *x, tgr_error *error) {
+    double *user = NULL;
+    TGR_TRY(export_mean(run, &user, error));
+    show(run, user, x);
+    free(user);
+    return TGR_OK;
+}
+
+/* A model whose intercept cancels large offsets does not fit in f32. */
+static const tgr_kernels *node_file_kernels(const tgr_run *run) {
+    const tgr_assignment *job = &run->job;
+    return job->risk && job->risk->basis.large_offsets ? job->host.wide : job->host.kernels;
+}
+
+/* Puts the x of `count` nodes from `first` on into `rows`, on rank 0 or on every rank. Each travels
+ * as a record of its place in the block and then its values. `records` has room for one more. */
+static tgr_status gather_block(tgr_run *run, const int32_t *place, size_t first, size_t count,
+                               bool everywhere, double *records, double *rows, tgr_error *error) {
+    tgr_group *group = run->job.host.group;
+    size_t d = tgr_run_dimension(run), used = 0, *offsets = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (!place[first + i])
+            continue;
+        double *x = run->course.monitor.x, *user = records + count * (d + 1);
+        run->job.host.kernels->widen(x, tgr_engine_row(run->course.engine, 0, place[first + i] - 1),
+                                     run->job.objective->dimension);
+        tgr_export_point(&run->job, x, user);
+        show(run, user, group ? &records[used + 1] : rows + i * d);
+        records[used] = (double)i;
+        used += d + 1;
+    }
+    if (!group)
+        return TGR_OK;
+    char *all = NULL;
+    used *= sizeof(double);
+    TGR_TRY(everywhere ? tgr_group_allgather(group, records, used, &all, &offsets, error)
+                       : tgr_group_gather(group, 0, records, used, &all, &offsets, error));
+    for (size_t k = 0; all && k < count; k++) {
+        const double *record = (const double *)all + k * (d + 1);
+        memcpy(rows + (size_t)record[0] * d, record + 1, d * sizeof(double));
+    }
+    free(all);
+    free(offsets);
+    return TGR_OK;
+}
+
+/* Hands every node's x to `array` or `file`, on every rank or on rank 0, a block at a time so that
+ * memory stays small. */
+static tgr_status collect_nodes(tgr_run *run, bool everywhere, double *array, FILE *file,
+                                tgr_error *error) {
+    const tgr_host *host = &run->job.host;
+    size_t d = tgr_run_dimension(run), nodes = host->nodes,
            block = TGR_MAX(1, BLOCK_BYTES / sizeof(double) / d);
-    double *rows = tgr_aligned(block, d * (sizeof(double) + host->kernels->size));
+    double *rows = tgr_aligned(block, d * sizeof(double));
+    double *scratch = tgr_aligned(block + 1, (d + 1) * sizeof(double));
     int32_t *place = tgr_zeros(nodes, sizeof(int32_t)); /* the local index plus 1, or 0 */
-    tgr_status status = tgr_all_allocated(host, rows && place, error);
+    tgr_status status = tgr_group_allocated(host->group, rows && scratch && place, error);
     for (int32_t i = 0; status == TGR_OK && i < host->local_count; i++)
         place[host->local_node[i]] = i + 1;
     for (size_t first = 0; status == TGR_OK && first < nodes; first += block) {
         size_t count = TGR_MIN(block, nodes - first);
-        for (size_t i = 0; i < count; i++) {
-            if (place[first + i])
-                show_row(run, tgr_engine_row(run->engine, 0, place[first + i] - 1), rows + i * d);
-            else /* adding −0 changes no bit of the owner's row */
-                tgr_best_kernels(TGR_F64)->fill(rows + i * d, -0.0, d);
-        }
-        status = tgr_group_sum(host->group, rows, count * d, error);
-        if (array)
-            memcpy(array + first * d, rows, count * d * sizeof(double));
-        if (file) {
-            host->kernels->narrow(rows + block * d, rows, count * d);
-            fwrite(rows + block * d, host->kernels->size, count * d, file);
+        status = gather_block(run, place, first, count, everywhere, scratch,
+                              array ? array + first * d : rows, error);
+        if (status == TGR_OK && file) {
+            node_file_kernels(run)->narrow(scratch, rows, count * d);
+            fwrite(scratch, node_file_kernels(run)->size, count * d, file);
         }
     }
     free(rows);
+    free(scratch);
     free(place);
     return status;
 }
 
 tgr_status tgr_run_nodes(tgr_run *run, double *x, tgr_error *error) {
-    return collect_nodes(run, x, NULL, error);
+    return collect_nodes(run, true, x, NULL, error);
 }
 
 tgr_status tgr_run_model(tgr_run *run, struct tgr_model **model, tgr_error *error) {
-    if (!run->risk || run->outcome == TGR_DIVERGED)
+    if (!run->job.risk || run->ending.outcome == TGR_DIVERGED)
         return tgr_fail(error, TGR_INVALID, "there is no model, because the run %s",
-                        run->risk ? "diverged" : "had no data");
-    TGR_TRY(tgr_engine_mean(run->engine, run->mean, error));
-    run->host.kernels->widen(run->wide, run->mean, run->dimension);
+                        run->job.risk ? "diverged" : "had no data");
+    double *user = NULL;
+    TGR_TRY(export_mean(run, &user, error));
     json_t *training = tgr_training_json(run);
     tgr_status status =
-        tgr_model_new(&run->risk->spec.shape, run->wide, run->encoding, training, model, error);
+        tgr_model_new(&run->job.risk->user_shape, user, run->job.encoding, training, model, error);
+    free(user);
     json_decref(training);
     return status;
 }
@@ -77,9 +127,9 @@ tgr_status tgr_run_model(tgr_run *run, struct tgr_model **model, tgr_error *erro
 /* Without data there is nothing to predict, so the file just holds x̄. */
 static tgr_status save_point(tgr_run *run, const char *folder, tgr_error *error) {
     json_t *x = json_array();
-    run->host.kernels->widen(run->wide, run->mean, run->dimension);
-    for (size_t j = 0; j < run->dimension; j++)
-        json_array_append_new(x, tgr_json_number(run->wide[j]));
+
+    for (size_t j = 0; j < tgr_run_dimension(run); j++)
+        json_array_append_new(x, tgr_json_number(run->course.monitor.x[j]));
     json_t *point = json_pack("{s:s, s:i, s:o, s:o}", "format", "trackgrad-point", "version", 1,
                               "training", tgr_training_json(run), "x", x);
     tgr_output output;
@@ -93,30 +143,28 @@ static tgr_status save_point(tgr_run *run, const char *folder, tgr_error *error)
     return status;
 }
 
-static tgr_status save_model(tgr_run *run, const char *folder, bool writes, tgr_error *error) {
-    if (!run->risk) {
-        TGR_TRY(tgr_engine_mean(run->engine, run->mean, error));
-        return writes ? save_point(run, folder, error) : TGR_OK;
+static tgr_status save_model(tgr_run *run, const char *folder, tgr_error *error) {
+    if (!run->job.risk) {
+        TGR_TRY(tgr_monitor_mean(&run->course.monitor, error));
+        return folder ? save_point(run, folder, error) : TGR_OK;
     }
     tgr_model *model = NULL;
-    char path[PATH_MAX + 16];
-    snprintf(path, sizeof path, "%s/model.json", folder);
     tgr_status status = tgr_run_model(run, &model, error);
-    if (status == TGR_OK && writes)
-        status = tgr_model_save(model, path, error);
+    if (status == TGR_OK && folder)
+        status = tgr_model_save(model, tgr_path_in(folder, "model.json").text, error);
     tgr_model_free(model);
     return status;
 }
 
-static tgr_status save_nodes(tgr_run *run, const char *folder, bool writes, tgr_error *error) {
+static tgr_status save_nodes(tgr_run *run, const char *folder, tgr_error *error) {
     tgr_output output = {0};
-    tgr_status status = writes ? tgr_output_open(&output, folder, "nodes.npy", error) : TGR_OK;
-    TGR_TRY(tgr_group_agree(run->host.group, status, error));
-    if (writes)
-        tgr_npy_write_header(output.file, run->host.nodes, run->dimension,
-                             run->host.kernels->precision);
-    status = collect_nodes(run, NULL, output.file, error);
-    if (status == TGR_OK && writes)
+    tgr_status status = folder ? tgr_output_open(&output, folder, "nodes.npy", error) : TGR_OK;
+    TGR_TRY(tgr_group_agree(run->job.host.group, status, error));
+    if (folder)
+        tgr_npy_write_header(output.file, run->job.host.nodes, tgr_run_dimension(run),
+                             node_file_kernels(run)->precision);
+    status = collect_nodes(run, false, NULL, output.file, error);
+    if (status == TGR_OK && folder)
         status = tgr_output_commit(&output, error);
     tgr_output_discard(&output);
     return status;
@@ -125,18 +173,18 @@ static tgr_status save_nodes(tgr_run *run, const char *folder, bool writes, tgr_
 /* A column that was never known is left out. */
 static tgr_status save_metrics(const tgr_run *run, const char *folder, tgr_error *error) {
     bool known[TGR_METRIC_COUNT] = {true, true, true, true};
-    for (size_t k = 0; k < run->history_rows * TGR_METRIC_COUNT; k++)
-        known[k % TGR_METRIC_COUNT] |= !isnan(run->history[k]);
+    for (size_t k = 0; k < run->history.count * TGR_METRIC_COUNT; k++)
+        known[k % TGR_METRIC_COUNT] |= !isnan(run->history.rows[k]);
     tgr_output output;
     TGR_TRY(tgr_output_open(&output, folder, "metrics.csv", error));
-    for (size_t row = 0; row <= run->history_rows; row++) {
+    for (size_t row = 0; row <= run->history.count; row++) {
         for (int k = 0; k < TGR_METRIC_COUNT; k++) {
             if (!known[k])
                 continue;
             if (k > 0)
                 fputc(',', output.file);
             fputs(row == 0 ? tgr_metric_name(k)
-                           : tgr_number(run->history[(row - 1) * TGR_METRIC_COUNT + k]).text,
+                           : tgr_number(run->history.rows[(row - 1) * TGR_METRIC_COUNT + k]).text,
                   output.file);
         }
         fputc('\n', output.file);
@@ -148,20 +196,19 @@ static tgr_status save_records(const tgr_run *run, const char *folder, const cha
                                tgr_error *error) {
     TGR_TRY(save_metrics(run, folder, error));
     json_t *summary = tgr_summary_json(run);
-    tgr_status status =
-        tgr_write_run_report(folder, command, summary, run->history, run->history_rows, error);
+    tgr_status status = tgr_write_run_report(folder, command, summary, run->history.rows,
+                                             run->history.count, error);
     json_decref(summary);
     return status;
 }
 
-tgr_status tgr_run_save(tgr_run *run, const char *folder, const char *command, tgr_error *error) {
-    tgr_group *group = run->host.group;
-    bool writes = tgr_group_rank(group) == 0;
-    TGR_TRY(tgr_group_agree(group, writes ? tgr_make_folder(folder, error) : TGR_OK, error));
-    if (run->outcome != TGR_DIVERGED) {
-        TGR_TRY(tgr_group_agree(group, save_model(run, folder, writes, error), error));
-        TGR_TRY(tgr_group_agree(group, save_nodes(run, folder, writes, error), error));
+tgr_status tgr_write_run_files(tgr_run *run, const char *drafts, const char *command,
+                               tgr_error *error) {
+    tgr_group *group = run->job.host.group;
+    if (run->ending.outcome != TGR_DIVERGED) {
+        TGR_TRY(tgr_group_agree(group, save_model(run, drafts, error), error));
+        TGR_TRY(tgr_group_agree(group, save_nodes(run, drafts, error), error));
     }
-    return tgr_group_agree(group, writes ? save_records(run, folder, command, error) : TGR_OK,
+    return tgr_group_agree(group, drafts ? save_records(run, drafts, command, error) : TGR_OK,
                            error);
 }

@@ -22,10 +22,26 @@ static json_t *plain_value(const char *text) {
 
 json_t *tgr_option_identity(const tgr_options *options, bool all) {
     /* Files are known by their contents, not their paths. */
-    static const char *const local[] = {"network", "weights", "method",  "test", "out",
-                                        "threads", "isa",     "timeout", NULL};
+    static const char *const local[] = {"network",
+                                        "weights",
+                                        "method",
+                                        "test",
+                                        "out",
+                                        "threads",
+                                        "isa",
+                                        "timeout",
+                                        "encoding",
+                                        "index-base",
+                                        "date-order",
+                                        "network-format",
+                                        "network-separator",
+                                        "exact-node-case",
+                                        "overwrite",
+                                        NULL};
+    /* The last three act only through the data, whose hash is compared. */
     static const char *const adjustable[] = {"iterations", "log-every", "checkpoint-every",
-                                             "resume",     "optimum",   NULL};
+                                             "resume",     "optimum",   "categorical",
+                                             "numeric",    "min-count", NULL};
     json_t *identity = json_object();
     const tgr_option_info *option = NULL;
     for (size_t k = 0; (option = tgr_option_at(k)); k++) {
@@ -46,17 +62,6 @@ void tgr_identify(json_t *identity, const char *name, uint64_t hash) {
     json_object_set_new(identity, name, json_sprintf("hash %016" PRIx64, hash));
 }
 
-/* The first name whose value in `these` is not that in `those`, or NULL. */
-static const char *first_difference(json_t *these, const json_t *those) {
-    const char *name = NULL;
-    const json_t *value = NULL;
-    json_object_foreach(these, name, value) {
-        if (!json_equal(value, json_object_get(those, name)))
-            return name;
-    }
-    return NULL;
-}
-
 static const char *shown(const json_t *identity, const char *name) {
     const char *value = json_string_value(json_object_get(identity, name));
     return value ? value : "the default";
@@ -68,12 +73,11 @@ tgr_status tgr_ranks_match(tgr_group *group, const json_t *identity, tgr_error *
     char *mine = json_dumps(identity, JSON_COMPACT), *all = NULL;
     size_t *offsets = NULL;
     tgr_status status =
-        tgr_group_gather(group, mine, mine ? strlen(mine) : 0, &all, &offsets, error);
+        tgr_group_allgather(group, mine, mine ? strlen(mine) : 0, &all, &offsets, error);
     json_t *first = status == TGR_OK ? json_loadb(all, offsets[1], 0, NULL) : NULL;
     for (int rank = 1; status == TGR_OK && rank < tgr_group_size(group); rank++) {
         json_t *other = json_loadb(all + offsets[rank], offsets[rank + 1] - offsets[rank], 0, NULL);
-        const char *name = first_difference(first, other);
-        name = name ? name : first_difference(other, first);
+        const char *name = tgr_json_difference(first, other);
         if (name)
             status = tgr_fail(error, TGR_INVALID,
                               "the ranks disagree on %s: rank 0 has %s, and rank %d has %s", name,

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "base/group.h"
+#include "comm/collectives.h"
 
 /* A new object with the options that differ from their defaults and shape the iterates, and with
  * `all`, those too that ranks must share but a resume may change. */

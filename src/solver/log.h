@@ -1,11 +1,8 @@
-/* Rows of metrics, and the history that they make. */
+/* Turning a measurement into a row of metrics. All calls are collective. */
 #ifndef TGR_SOLVER_LOG_H
 #define TGR_SOLVER_LOG_H
 
 #include "solver/run.h"
-
-/* Seconds on a steady clock. */
-double tgr_clock(void);
 
 /* Fills in the metrics that only count: iteration, step, traffic and time. */
 tgr_status tgr_count_totals(tgr_run *run, double *metrics, tgr_error *error);
@@ -14,7 +11,7 @@ tgr_status tgr_count_totals(tgr_run *run, double *metrics, tgr_error *error);
 tgr_status tgr_metrics_of(tgr_run *run, const tgr_measurement *now, double *metrics,
                           tgr_error *error);
 
-/* Adds them to the history, in place of any row for the same iteration. */
+/* Adds them to the history. */
 tgr_status tgr_log(tgr_run *run, const tgr_measurement *now, tgr_error *error);
 
 #endif

@@ -4,154 +4,143 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/blas.h"
-#include "base/error.h"
 #include "base/memory.h"
-#include "solver/measure.h"
+#include "linalg/conjugate_gradients.h"
 
-enum { MOST_ROUNDS = 512 };
-
-/* The squared length, in the metric P⁻¹, of a move that is short enough to see the local curvature
- * and long enough to rise above rounding. */
-static double squared_reach(const tgr_run *run, const tgr_measurement *now, double curvature) {
-    double share = run->host.kernels->precision == TGR_F32 ? 1e-2 : 1e-5;
-    if (!run->risk)
-        return pow(run->noisy ? 1e-2 : share, 2) * (1 + now->size);
-    share = run->convex ? share : 0.1; /* across a ReLU's kinks, only a long move means anything */
-    bool squared = run->risk->spec.shape.loss == TGR_LOSS_SQUARED;
-    double scale = squared && run->convex ? run->progress.first_objective : now->objective;
-    return share * share * (scale > 0 ? scale : 1) / curvature;
-}
+/* A probe's move, as a share of the problem's scale: near the cube root of the precision, so that
+ * it is short enough to see the local curvature and long enough to rise above rounding. */
+static const double SMOOTH_SHARE[] = {[TGR_F32] = 1e-2, [TGR_F64] = 1e-5};
+static const double NOISY_SHARE = 1e-2; /* a callback's noise may not cancel between two calls */
+static const double KINKED_SHARE = 0.1; /* across a ReLU's kinks, only a long move means anything */
 
 typedef struct {
-    tgr_run *run;
+    tgr_monitor *monitor;
     const tgr_measurement *now;
-    int rounds;
-} node_probe;
+    int64_t iteration;
+    int steps;
+} probe;
+
+/* The squared length of a move, in the metric P⁻¹. A loss gives a scale that needs no units: the
+ * distance over which it would double. Otherwise the size of x is all that there is. */
+static double squared_reach(const probe *task, double curvature) {
+    const tgr_objective *objective = task->monitor->objective;
+    double share = SMOOTH_SHARE[objective->host.kernels->precision];
+    if (!objective->is_loss)
+        return pow(objective->noisy ? NOISY_SHARE : share, 2) * (1 + task->now->size);
+    share = objective->convex ? share : KINKED_SHARE;
+    return share * share * (task->now->objective > 0 ? task->now->objective : 1) / curvature;
+}
 
 /* A node's own gradient is a fair first guess in any metric. Noise helps only in the plain one. */
-static void first_guess(const tgr_run *run, int32_t local_index, const void *gradient,
+static void first_guess(const tgr_objective *objective, int32_t local_index, const void *gradient,
                         void *guess) {
-    const tgr_kernels *kernels = run->host.kernels;
-    size_t d = run->dimension;
-    double norm = sqrt(kernels->dot(gradient, gradient, d));
-    memcpy(guess, gradient, d * kernels->size);
-    if (norm == 0 || run->preconditioner.form == TGR_IDENTITY) {
-        tgr_random stream = tgr_random_stream(run->host.seed, TGR_RANDOM_PROBE, 0, 0, 0);
-        kernels->add_noise(guess, d, norm > 0 ? norm / sqrt((double)d) : 1, &stream,
-                           run->host.local_node[local_index] * d);
+    const tgr_host *host = &objective->host;
+    size_t d = objective->dimension;
+    double norm = sqrt(host->kernels->dot(gradient, gradient, d));
+    memcpy(guess, gradient, d * host->kernels->size);
+    if (norm == 0 || objective->preconditioner.form == TGR_IDENTITY) {
+        tgr_random stream = tgr_random_stream(host->seed, TGR_RANDOM_PROBE, 0, 0, 0);
+        host->kernels->add_noise(guess, d, norm > 0 ? norm / sqrt((double)d) : 1, &stream,
+                                 host->local_node[local_index] * d);
     }
 }
 
 /* With u = H_i (the last move), the next move is along P u, and ‖u‖_P / ‖move‖_P⁻¹ tends to L_i. */
 static bool probe_page(void *context, const tgr_visit *visit) {
-    const node_probe *probe = context;
-    const tgr_run *run = probe->run;
-    const tgr_kernels *kernels = run->host.kernels;
-    size_t d = run->dimension, count = visit->tile.count, length = count * d;
+    const probe *task = context;
+    tgr_objective *objective = task->monitor->objective;
+    const tgr_kernels *kernels = objective->host.kernels;
+    size_t d = objective->dimension, count = visit->tile.count, length = count * d;
     void *base = visit->scratch[0], *change = visit->scratch[1], *point = visit->scratch[2];
     void *copy = visit->scratch[3];
-    double *curvature = run->node_values + visit->tile.first;
+    double *curvature = task->monitor->node_values + visit->tile.first;
     tgr_gradient_call call = {.tile = visit->tile,
                               .x = point,
                               .gradient = base,
-                              .iteration = run->iteration,
+                              .iteration = task->iteration,
                               .thread = visit->thread};
-    tgr_repeat_row(run, visit, run->mean, point);
-    if (!run->objective->gradient(run->objective, &call))
+    tgr_repeat_row(objective, visit, task->monitor->point, point);
+    if (!objective->operations->gradient(objective, &call))
         return false;
     call.gradient = change;
     for (size_t i = 0; i < count; i++) {
-        first_guess(run, visit->tile.first + (int32_t)i, tgr_real_at(kernels, base, i * d),
+        first_guess(objective, visit->tile.first + (int32_t)i, tgr_real_at(kernels, base, i * d),
                     tgr_real_at(kernels, change, i * d));
         curvature[i] = 1;
     }
-    for (int round = 0;; round++) {
+    for (int step = 0;; step++) {
         memcpy(copy, change, length * kernels->size);
-        tgr_precondition(&run->preconditioner, copy, count, point);
+        tgr_precondition(&objective->preconditioner, copy, count, point);
         for (size_t i = 0; i < count; i++) {
             void *move = tgr_real_at(kernels, point, i * d);
             double squares = kernels->dot(move, tgr_real_at(kernels, change, i * d), d);
-            if (round > 0 && curvature[i] > 0)
-                curvature[i] =
-                    sqrt(fmax(squares, 0) / squared_reach(run, probe->now, curvature[i]));
+            if (step > 0 && curvature[i] > 0)
+                curvature[i] = sqrt(fmax(squares, 0) / squared_reach(task, curvature[i]));
             bool moves = squares > 0 && curvature[i] > 0;
-            double scale = moves ? sqrt(squared_reach(run, probe->now, curvature[i]) / squares) : 0;
-            tgr_blend(kernels, move, 1, run->mean, scale, move, d);
+            double scale = moves ? sqrt(squared_reach(task, curvature[i]) / squares) : 0;
+            tgr_axpby(kernels, move, 1, task->monitor->point, scale, move, d);
         }
-        if (round == probe->rounds)
+        if (step == task->steps)
             return true;
-        if (!run->objective->gradient(run->objective, &call))
+        if (!objective->operations->gradient(objective, &call))
             return false;
-        tgr_blend(kernels, change, 1, change, -1, base, length);
+        tgr_axpby(kernels, change, 1, change, -1, base, length);
     }
 }
 
-tgr_status tgr_probe_nodes(tgr_run *run, const tgr_measurement *now, int rounds,
-                           tgr_smoothness *smoothness, tgr_error *error) {
-    TGR_TRY(
-        tgr_engine_visit(run->engine, probe_page, &(node_probe){run, now, rounds}, NULL, error));
-    smoothness->L_max = tgr_best_kernels(TGR_F64)->largest(run->node_values, run->host.local_count);
-    TGR_TRY(tgr_group_max(run->host.group, &smoothness->L_max, 1, error));
-    return tgr_node_means(run, 1, &smoothness->L_mean, error);
+tgr_status tgr_probe_nodes(tgr_monitor *monitor, const tgr_measurement *now, int64_t iteration,
+                           int steps, tgr_smoothness *smoothness, tgr_error *error) {
+    const tgr_host *host = &monitor->objective->host;
+    TGR_TRY(tgr_engine_visit(monitor->engine, probe_page, &(probe){monitor, now, iteration, steps},
+                             NULL, error));
+    smoothness->L_max = host->wide->largest(monitor->node_values, host->local_count);
+    TGR_TRY(tgr_group_max(host->group, &smoothness->L_max, 1, error));
+    tgr_count_sums(host, 1, 1);
+    host->ledger->gradients += (steps + 1) * monitor->objective->rows_drawn;
+    return tgr_node_means(monitor, 1, &smoothness->L_mean, error);
 }
 
-double tgr_scaled_slope(tgr_run *run, const tgr_preconditioner *P, const void *open, const void *s,
-                        void *z) {
-    const tgr_kernels *kernels = run->host.kernels;
-    void *copy = run->work[2];
-    memcpy(copy, s, run->dimension * kernels->size);
-    if (!open) {
-        tgr_precondition(P, copy, 1, z);
-    } else { /* P is diagonal here, so it can be cut down between centring and uncentring */
-        tgr_preconditioner inner = *P;
-        inner.centre = NULL;
-        if (P->centre)
-            tgr_centre(P, copy);
-        kernels->gate(copy, copy, open, run->dimension);
-        tgr_precondition(&inner, copy, 1, z);
-        if (P->centre)
-            tgr_uncentre(P, z);
-    }
-    return kernels->dot(s, z, run->dimension);
-}
+typedef struct {
+    probe task;
+    void *point; /* in the run's precision */
+} pooled_probe;
 
-tgr_status tgr_probe_objective(tgr_run *run, const tgr_measurement *now,
-                               const tgr_preconditioner *P, const void *open, int rounds,
-                               tgr_newton *newton, tgr_error *error) {
-    const tgr_kernels *kernels = run->host.kernels;
-    size_t d = run->dimension;
-    void *residual = run->work[0], *z = run->work[1], *point = run->work[2];
-    void *direction = run->work[3], *change = run->work[4];
-    double diagonal[MOST_ROUNDS], beside[MOST_ROUNDS]; /* the Lanczos matrix of P H */
-    double squares = tgr_scaled_slope(run, P, open, residual, direction), first_squares = squares;
-    double direction_squares = squares, carried = 0, curvature = newton->L > 0 ? newton->L : 1;
-    *newton = (tgr_newton){NAN, NAN, 0};
-    int done = 0;
-    for (int idle = 0;
-         done < TGR_MIN(rounds, MOST_ROUNDS) && squares > 1e-5 * first_squares && idle < 4;) {
-        double scale = sqrt(squared_reach(run, now, curvature) / direction_squares);
-        tgr_blend(kernels, point, 1, run->mean, scale, direction, d);
-        TGR_TRY(tgr_gradient_at(run, point, change, error));
-        tgr_blend(kernels, change, 1, change, -1, run->gradient, d); /* scale × H direction */
-        double alpha = squares * scale / kernels->dot(direction, change, d);
-        if (!(alpha > 0 && alpha < INFINITY))
-            break;
-        tgr_blend(kernels, residual, 1, residual, -alpha / scale, change, d);
-        double gain = alpha * squares / 2, next = tgr_scaled_slope(run, P, open, residual, z);
-        double beta = fmax(next, 0) / squares;
-        tgr_blend(kernels, direction, 1, z, beta, direction, d);
-        diagonal[done] = 1 / alpha + carried;
-        beside[done++] = sqrt(beta) / alpha;
-        carried = beta / alpha;
-        newton->decrement += gain;
-        idle = gain < 0.002 * newton->decrement ? idle + 1 : 0;
-        direction_squares = next + beta * beta * direction_squares;
-        squares = next;
-    }
-    if (done > 0 && LAPACKE_dsterf(done, diagonal, beside) == 0) {
-        newton->mu = diagonal[0];
-        newton->L = diagonal[done - 1];
-    }
+/* H v = (∇f(x̄ + s v) − ∇f(x̄))/s. */
+static tgr_status difference(void *context, const double *v, double *out, tgr_error *error) {
+    const pooled_probe *pooled = context;
+    tgr_monitor *monitor = pooled->task.monitor;
+    const tgr_host *host = &monitor->objective->host;
+    size_t d = monitor->objective->dimension;
+    double s = sqrt(squared_reach(&pooled->task, 1) / host->wide->dot(v, v, d));
+    tgr_axpby(host->wide, out, 1, monitor->x, s, v, d);
+    host->kernels->narrow(pooled->point, out, d);
+    TGR_TRY(tgr_gradient_at(monitor, pooled->task.iteration, pooled->point, out, error));
+    tgr_axpby(host->wide, out, 1, out, -1, monitor->gradient, d);
+    tgr_scale(host->wide, out, 1 / s, out, d);
     return TGR_OK;
+}
+
+static void identity(void *context, const double *v, double *out) {
+    memcpy(out, v, ((pooled_probe *)context)->task.monitor->objective->dimension * sizeof(double));
+}
+
+tgr_status tgr_probe_objective(tgr_monitor *monitor, const tgr_measurement *now, int64_t iteration,
+                               tgr_smoothness *smoothness, tgr_error *error) {
+    const tgr_host *host = &monitor->objective->host;
+    size_t d = monitor->objective->dimension;
+    double *space = tgr_zeros((3 + TGR_CG_WORK_VECTORS) * d, sizeof(double));
+    tgr_status status = tgr_group_allocated(host->group, space, error);
+    if (status == TGR_OK) {
+        tgr_cg cg = {.f64 = host->wide,
+                     .size = d,
+                     .multiply = difference,
+                     .precondition = identity,
+                     .context = &(pooled_probe){{monitor, now, iteration, 0}, space},
+                     .solution = space + d,
+                     .residual = memcpy(space + 2 * d, monitor->gradient, d * sizeof(double)),
+                     .work = space + 3 * d};
+        status = tgr_cg_explore(&cg, TGR_LANCZOS_STEPS, &smoothness->mu, &smoothness->L, error);
+    }
+    free(space);
+    return status;
 }

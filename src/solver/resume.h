@@ -1,4 +1,4 @@
-/* What a run puts into a checkpoint, and takes out of one. */
+/* What a run puts into a checkpoint, and takes out of one. Both calls are collective. */
 #ifndef TGR_SOLVER_RESUME_H
 #define TGR_SOLVER_RESUME_H
 
@@ -6,7 +6,7 @@
 
 tgr_status tgr_save_checkpoint(tgr_run *run, tgr_error *error);
 
-/* Replaces the state of a run that is set up, if there is a checkpoint. */
+/* Replaces the state of a run that stands at iteration 0, if there is a checkpoint. */
 tgr_status tgr_resume(tgr_run *run, bool *found, tgr_error *error);
 
 #endif

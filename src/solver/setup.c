@@ -1,235 +1,226 @@
-/* Making a run: its preconditioner, engine and defaults, and its state at iteration 0. */
-#include <float.h>
+/* Making a run: its engine and defaults, and its state at iteration 0. */
 #include <math.h>
 #include <string.h>
+#include <xxhash.h>
 
-#include "base/error.h"
 #include "base/memory.h"
-#include "base/options.h"
-#include "base/output.h"
-#include "base/text.h"
-#include "data/encoding.h"
-#include "model/hessian.h"
-#include "model/start.h"
-#include "solver/assemble.h"
+#include "solver/check.h"
+#include "solver/identity.h"
 #include "solver/log.h"
-#include "solver/measure.h"
 #include "solver/resume.h"
-#include "solver/tune.h"
-#include "solver/verdict.h"
+#include "solver/save.h"
+#include "solver/step.h"
 
-enum { NAMED_VECTORS = 5 };
+/* Of a gap, which gives six digits of a weight in f64 and three in f32; and of a squared gradient.
+ */
+static const double GAP_TOLERANCE[] = {[TGR_F32] = 1e-6, [TGR_F64] = 1e-12};
+static const double SQUARES_TOLERANCE[] = {[TGR_F32] = 1e-9, [TGR_F64] = 1e-16};
 
-static tgr_status parse_decay(const char *rule, tgr_schedule *schedule, tgr_error *error) {
-    const char *inverse = tgr_after_name(rule, "inverse"), *root = tgr_after_name(rule, "sqrt");
-    if (strcmp(rule, "auto") == 0 || strcmp(rule, "none") == 0)
-        return TGR_OK;
-    schedule->power = inverse ? 1 : 0.5;
-    if ((inverse || root) && tgr_parse_real(inverse ? inverse : root, &schedule->span) &&
-        schedule->span > 0)
-        return TGR_OK;
-    return tgr_fail(error, TGR_INVALID,
-                    "--decay takes none, inverse:T or sqrt:T with T > 0, not '%s'", rule);
-}
+/* Without a tolerance, a run takes so many passes over the data, within these limits. */
+static const double EPOCHS = 30, LEAST_ITERATIONS = 5000, MOST_ITERATIONS = 1e6;
 
-/* Biases are not penalised. */
-static tgr_status make_lasso(tgr_run *run, tgr_error *error) {
-    const tgr_kernels *kernels = run->host.kernels;
-    kernels->fill(run->penalty, run->l1, run->dimension);
-    const tgr_shape *shape = run->risk ? &run->risk->spec.shape : NULL;
-    for (int layer = 1; shape && shape->intercept && layer <= shape->layers; layer++) {
-        size_t biases = shape->width[layer];
-        kernels->fill(tgr_real_at(kernels, run->penalty, tgr_shape_offset(shape, layer) - biases),
-                      0, biases);
+/* With one, the limit is ten times what a hard problem needs, with or without the inverse Hessian,
+ * or so many mixing times. It is cut to some minutes of multiply-adds, but not below 10⁴. */
+static const double QUICK_LIMIT = 2e5, SLOW_LIMIT = 2e6, MIXING_TIMES = 1000;
+static const double MOST_WORK = 1e13, LEAST_LIMIT = 1e4;
+
+/* Newton's method takes some ten steps, and one for each factor of e in a saturating row. It starts
+ * with a little damping, in case no row has curvature at 0. */
+enum { NEWTON_ITERATIONS = 50, NEWTON_LIMIT = 1000 };
+static const double FIRST_DAMPING = 1e-3;
+
+/* A measurement of fewer multiply-adds takes microseconds. It is then made at every iteration at
+ * first, which gives a small run its curve, and with a tolerance an exact count. */
+static const double FREE_MEASUREMENT = 5e4, FREE_FOR_STOPPING = 2e5;
+
+/* A built-in method is known by its name and state, so that its text may be edited in a later
+ * release. One that changes what its state means must rename that state. */
+static uint64_t hash_method(const tgr_assignment *job) {
+    const tgr_method_traits *traits = tgr_method_traits_of(job->method);
+    const char *text = traits->built_in ? traits->name : traits->text;
+    uint64_t hash = XXH3_64bits(text, strlen(text));
+    for (int k = 0; k < job->plan->state_count; k++) {
+        const char *name = job->plan->state_names[k];
+        hash = XXH3_64bits_withSeed(name, strlen(name), hash);
     }
-    kernels->fill(run->best, 0, run->dimension);
-    run->lasso = (tgr_lasso){&run->preconditioner, run->penalty, run->best};
-    run->prox_scratch = tgr_aligned(tgr_prox_scratch_bytes(&run->preconditioner), 1);
-    return run->prox_scratch ? TGR_OK : tgr_no_memory(error);
+    return hash;
 }
 
-static tgr_status make_vectors(tgr_run *run, tgr_error *error) {
-    const tgr_kernels *kernels = run->host.kernels;
-    size_t bytes = tgr_round_up(run->dimension * kernels->size, TGR_CACHE_LINE);
-    char *vectors = run->mean = tgr_aligned(NAMED_VECTORS + TGR_WORK_VECTORS, bytes);
-    run->wide = tgr_aligned(run->dimension, 2 * sizeof(double));
-    run->node_values = tgr_aligned(run->host.local_count, 3 * sizeof(double));
-    if (!vectors || !run->wide || !run->node_values)
-        return tgr_no_memory(error);
-    run->gradient = vectors + bytes;
-    run->best = vectors + 2 * bytes;
-    run->curvature = vectors + 3 * bytes;
-    run->penalty = run->l1 > 0 ? vectors + 4 * bytes : NULL;
-    for (int k = 0; k < TGR_WORK_VECTORS; k++)
-        run->work[k] = vectors + (NAMED_VECTORS + k) * bytes;
-    kernels->fill(run->curvature, run->quadratic ? run->quadratic->spec.L : 1, run->dimension);
-
+/* Hashing the data takes a pass over it, so it is done only where a hash will be compared. */
+static tgr_status identify(tgr_run *run, const tgr_problem *problem, tgr_error *error) {
+    const tgr_assignment *job = &run->job;
+    const tgr_data *data = job->host.group || job->settings->out ? problem->data : NULL;
+    uint64_t rows = data ? tgr_data_fingerprint(data, job->settings->precision) : 0;
+    run->identity = tgr_option_identity(job->options, false);
+    tgr_identify(run->identity, "the method's equations", hash_method(job));
+    tgr_identify(run->identity, "the network and its weights", tgr_mixing_fingerprint(job->mixing));
+    json_object_set_new(run->identity, "the number of parameters",
+                        json_sprintf("%zu", job->objective->user_dimension));
+    if (data && !data->per_rank)
+        tgr_identify(run->identity, "the data", rows);
+    TGR_TRY(tgr_ranks_match(job->host.group, run->identity, error));
+    if (data && data->per_rank)
+        tgr_identify(run->identity, "the data", rows);
     return TGR_OK;
 }
 
-static double default_tolerance(const tgr_run *run) {
-    bool single = run->host.kernels->precision == TGR_F32;
-    if (run->noisy || run->unmeasured || (run->risk && !run->convex))
+static double default_tolerance(const tgr_assignment *job) {
+    const tgr_objective *objective = job->objective;
+    if (job->noisy || objective->unmeasured || (objective->is_loss && !objective->convex))
         return 0;
-    if (run->risk || run->quadratic)
-        return single ? 1e-6 : 1e-12;
-    return single ? 1e-9 : 1e-16; /* of the squared gradient */
+    return (objective->operations->gap ? GAP_TOLERANCE
+                                       : SQUARES_TOLERANCE)[job->settings->precision];
 }
 
-static tgr_status precondition_quadratic(tgr_run *run, tgr_error *error) {
-    tgr_preconditioner *P = &run->preconditioner;
-    P->form = TGR_DIAGONAL;
-    if (!tgr_preconditioner_init(P, false))
-        return tgr_no_memory(error);
-    for (size_t j = 0; j < run->dimension; j++) {
-        double curvature = tgr_quadratic_curvature(&run->quadratic->spec, j);
-        run->wide[j] = curvature > 0 ? 1 / curvature : 0;
-    }
-    P->kernels->narrow(P->matrix, run->wide, run->dimension);
-    return TGR_OK;
-}
-
-/* A linear model that runs without a preconditioner still needs one to judge its gradient by. */
-static tgr_status make_preconditioner(tgr_run *run, tgr_error *error) {
-    const char *wanted = tgr_options_get(run->options, "precondition");
-    bool automatic = strcmp(wanted, "auto") == 0;
-    bool applied = strcmp(wanted, "none") != 0 && (!automatic || (run->automatic && run->risk));
-    run->preconditioner =
-        (tgr_preconditioner){.kernels = run->host.kernels, .dimension = run->dimension};
-    if (applied && run->quadratic)
-        return precondition_quadratic(run, error);
-    if (applied && !run->risk)
-        return tgr_fail(error, TGR_INVALID,
-                        "--precondition needs data: scale the callback's gradient instead");
-    if (!applied && !(run->convex && (run->automatic || run->tolerance > 0)))
-        return TGR_OK;
-    tgr_form form = TGR_DIAGONAL;
-    if (applied)
-        TGR_TRY(tgr_hessian_form(run->risk, wanted, run->l1 > 0, &form, error));
-    tgr_preconditioner *P = applied ? &run->preconditioner : &run->own_gauge;
-    run->gauge = run->convex ? P : NULL;
-    const tgr_shape *shape = &run->risk->spec.shape;
-    if (run->convex && shape->loss == TGR_LOSS_SQUARED && shape->intercept)
-        TGR_TRY(tgr_target_moments(run->risk, &(double){0}, &run->target_variance, error));
-    TGR_TRY(tgr_hessian_init(run->risk, form, P, &run->frame, error));
-    if (run->l1 > 0 && form == TGR_WHOLE && !(P->inverse = tgr_aligned(P->entries, sizeof(double))))
-        return tgr_no_memory(error);
-    return tgr_hessian_invert(run->risk, &run->frame, &(tgr_curvature){.damping = 1}, P,
-                              run->curvature, error);
+static tgr_status prepare_objective(tgr_assignment *job, double tolerance, tgr_error *error) {
+    tgr_objective *objective = job->objective;
+    if (objective->unmeasured && tolerance > 0)
+        return tgr_fail(error, TGR_INVALID, "a tolerance needs a gradient that can be measured");
+    tgr_preparation request = {.precondition = job->settings->precondition,
+                               .l1 = job->settings->l1,
+                               .tuned = job->settings->step.automatic,
+                               .stops = tolerance > 0,
+                               .linear = job->invariance.linear,
+                               .refreshable = tgr_method_traits_of(job->method)->exact &&
+                                              job->invariance.bears_changes && !objective->noisy,
+                               .newton = job->newton,
+                               .compresses = job->plan->compresses};
+    if (job->risk && !request.linear && request.tuned &&
+        request.precondition == TGR_PRECONDITION_AUTO)
+        tgr_note(job->notes, "The method has terms of its own besides the gradient. A "
+                             "preconditioner would move its optimum, so it runs without one.");
+    return tgr_group_agree(job->host.group,
+                           objective->operations->prepare(objective, &request, error), error);
 }
 
 /* The schedule of checks and the default budget follow from the work, never from a clock. */
-static tgr_status estimate_work(tgr_run *run, const tgr_engine_parts *parts, tgr_error *error) {
-    const tgr_objective *objective = run->objective;
-    double update = tgr_update_work(parts);
-    double passes = run->quadratic || run->unmeasured ? 0 : 1.2;
-    run->iteration_work =
-        run->plan->gradients * objective->work + TGR_MAX(run->plan->exchanges, 1) * update;
-    run->measuring_work =
-        passes * objective->exact_work + 40 * ((double)run->dimension + 8) + 2e4 / run->host.nodes;
-    double limit = fmin(fmax(30 * run->setting.epoch, 5000), 1e6);
-    if (run->tolerance > 0) { /* a tuned whole P needs about 100/p iterations */
-        bool quick = run->noisy || (run->automatic && run->preconditioner.form == TGR_WHOLE);
-        double affordable = fmax(1e13 / (run->iteration_work * run->host.nodes), 1e4);
-        limit = fmin(affordable, fmax(quick ? 1e5 : 2e6, 1000 / run->mixing->p));
-    }
-    run->limit = tgr_option_integer(run->options, "iterations", (int64_t)limit);
-    return parse_decay(tgr_options_get(run->options, "decay"), &run->progress.schedule, error);
+static tgr_termination_rule make_rule(const tgr_assignment *job, const tgr_course *course,
+                                      double tolerance) {
+    const tgr_objective *objective = job->objective;
+    bool tuned = job->settings->step.automatic;
+    double mixing_time = 1 / job->mixing->p;
+    for (int k = 0; k < job->plan->period_count; k++)
+        mixing_time += (double)job->plan->period[k] / 2;
+    return (tgr_termination_rule){
+        .tolerance = tolerance,
+        .flexible = job->settings->tolerance.automatic,
+        .precision = job->settings->precision,
+        .newton = job->newton,
+
+        .tuned = tuned,
+        .noisy = job->noisy,
+        .exact = tgr_method_traits_of(job->method)->exact && job->invariance.linear,
+        .is_loss = objective->is_loss,
+        .known_scale = objective->is_loss || objective->convex,
+        .may_separate = objective->separable_below > 0 && tuned,
+        .steady_pace = tuned && objective->whole_hessian && !job->newton,
+        .mixing_time = mixing_time,
+        .check_cost = course->monitor.work / course->iteration_work,
+        .free_checks = course->monitor.work * job->host.nodes <
+                       (tolerance > 0 ? FREE_FOR_STOPPING : FREE_MEASUREMENT)};
 }
 
-static tgr_status place_at_start(tgr_run *run, const tgr_oracle *oracle, tgr_error *error) {
-    const tgr_kernels *kernels = run->host.kernels;
-    size_t d = run->dimension;
-    kernels->fill(run->mean, 0, d);
-    if (run->risk)
-        TGR_TRY(tgr_risk_start(run->risk, &run->preconditioner, run->mean, error));
-    tgr_place_nodes_at(run, run->mean);
-    for (int32_t i = 0; oracle && oracle->start && i < run->host.local_count; i++) {
-        size_t row = oracle->start_per_node ? run->host.local_node[i] : 0;
-        kernels->narrow(tgr_engine_row(run->engine, 0, i), oracle->start + row * d, d);
-    }
+static int64_t default_limit(const tgr_assignment *job, const tgr_course *course) {
+    if (job->newton)
+        return course->rule.tolerance > 0 ? NEWTON_LIMIT : NEWTON_ITERATIONS;
+    if (course->rule.tolerance == 0)
+        return (int64_t)fmin(fmax(EPOCHS * job->setting.epoch, LEAST_ITERATIONS), MOST_ITERATIONS);
+    double generous = job->noisy || course->rule.steady_pace ? QUICK_LIMIT : SLOW_LIMIT;
+    double affordable = fmax(MOST_WORK / (course->iteration_work * job->host.nodes), LEAST_LIMIT);
+    return (int64_t)fmin(affordable, fmax(generous, MIXING_TIMES / job->mixing->p));
+}
+
+static tgr_status make_course(tgr_run *run, double tolerance, tgr_error *error) {
+    tgr_assignment *job = &run->job;
+    tgr_course *course = &run->course;
+    tgr_objective *objective = course->objective = job->objective;
+    course->schedule.size = tgr_real_or(job->settings->step, 1);
+    TGR_TRY(tgr_parse_decay(job->settings->decay, &course->schedule, error));
+    run->tuning =
+        (tgr_tuning){.method = job->method,
+                     .setting = &job->setting,
+                     .invariance = job->invariance,
+                     .chooses_decay = job->noisy && strcmp(job->settings->decay, "auto") == 0,
+                     .best = tgr_zeros(objective->dimension, sizeof(double)),
+                     .first_step = course->schedule.size};
+    TGR_TRY(tgr_group_allocated(job->host.group, run->tuning.best, error));
+    course->common = job->newton ? run->tuning.best : NULL;
+    course->newton = (tgr_newton_memory){.damping = FIRST_DAMPING, .share = 1};
+    /* Only a whole preconditioner reads the guess, and that is in doubles. */
+    run->lasso = (tgr_lasso){&objective->preconditioner, objective->penalty, run->tuning.best};
+    tgr_engine_parts parts = {job->plan,
+                              job->mixing,
+                              job->halo,
+                              objective,
+                              &objective->preconditioner,
+                              objective->penalty ? &run->lasso : NULL,
+                              job->plan->compresses ? &job->compressor : NULL};
+    TGR_TRY(tgr_engine_new(&parts, &course->engine, error));
+    TGR_TRY(tgr_group_allocated(
+        job->host.group, tgr_monitor_init(&course->monitor, course->engine, objective), error));
+    course->iteration_work = job->plan->gradients * objective->work +
+                             TGR_MAX(job->plan->exchanges, 1) * tgr_update_work(&parts);
+    course->rule = make_rule(job, course, tolerance);
+    run->limit = tgr_integer_or(job->settings->iterations, default_limit(job, course));
+
     return TGR_OK;
 }
 
-static double error_scale(const tgr_run *run, const tgr_measurement *now) {
-    if (!run->quadratic)
-        return pow(now->gradient_norm, 2) + now->consensus / pow(run->progress.schedule.size, 2);
-    const tgr_quadratic_spec *spec = &run->quadratic->spec;
-    double forcing = (spec->zeta * spec->zeta + spec->sigma * spec->sigma) / (2 * spec->L);
-    return now->objective > 0 ? now->objective : fmax(forcing, DBL_MIN);
-}
-
-static tgr_status begin(tgr_run *run, const tgr_oracle *oracle, tgr_error *error) {
-    tgr_progress *progress = &run->progress;
+static tgr_status begin(tgr_run *run, tgr_error *error) {
+    tgr_course *course = &run->course;
     tgr_measurement now;
-    TGR_TRY(place_at_start(run, oracle, error));
-    TGR_TRY(tgr_measure(run, true, &now, error));
-    if (!isfinite(now.size) || (!run->unmeasured && !isfinite(now.gradient_norm)))
+    tgr_put_nodes_at(course, NULL);
+    tgr_ledger before = run->job.ledger;
+    TGR_TRY(course->common ? tgr_measure_at(&course->monitor, course->common, &now, error)
+                           : tgr_measure(&course->monitor, 0, true, &now, error));
+    if (!course->rule.tuned && course->rule.tolerance == 0) /* it served only the log */
+        run->job.ledger = before;
+    if (!isfinite(now.size) || (!course->objective->unmeasured && !isfinite(now.gradient_norm)))
         return tgr_fail(error, TGR_INVALID,
                         "the start or its gradient is not finite in this precision");
-    progress->first_objective = now.objective;
-    if (run->automatic)
-        TGR_TRY(tgr_tune_start(run, &now, error));
-    progress->first_error_scale = error_scale(run, &now);
-    tgr_estimate_error(run, &now, progress->decrement_ratio);
-    tgr_mark_progress(run, &now);
-    tgr_schedule_check(run, &now);
-    TGR_TRY(tgr_engine_start(run->engine, &progress->schedule, error));
+    course->termination = (tgr_termination){.first_objective = now.objective, .last_error = NAN};
+    if (tgr_is_tuning(course))
+        TGR_TRY(tgr_tuning_start(&run->tuning, course, &now, error));
+    course->termination.first_squares = tgr_stationarity(course, &now);
+    tgr_estimate_error(course, &now);
+    tgr_rebase_error(&course->termination, &course->rule, now.error);
+    tgr_mark_progress(&course->termination, 0, &now);
+    tgr_plan_check(run, &now);
+    TGR_TRY(tgr_engine_start(course->engine, &course->schedule, error));
     return tgr_log(run, &now, error);
 }
 
-static tgr_status set_up(tgr_run *run, const tgr_problem *problem, tgr_error *error) {
-    const tgr_options *options = run->options;
-    tgr_group *group = problem->group;
-    run->host =
-        (tgr_host){.group = group,
-                   .seed = (uint64_t)tgr_option_integer(options, "seed", 0),
-                   .threads = (int)tgr_option_integer(options, "threads", tgr_group_cores(group))};
-    run->l1 = tgr_option_real(options, "l1", 0);
-    run->automatic = tgr_option_is(options, "step", "auto");
-    run->log_every = tgr_option_integer(options, "log-every", 0);
-    run->checkpoint_every = tgr_option_integer(options, "checkpoint-every", 0);
-    run->progress = (tgr_progress){.schedule.size = tgr_option_real(options, "step", 1),
-                                   .decrement_ratio = 1,
-                                   .last_error = NAN,
-                                   .damping = 1,
-                                   .caution = 1,
-                                   .next_tuning = INFINITY};
-    TGR_TRY(tgr_assemble(run, problem, error));
-    if (tgr_options_has(options, "out")) { /* better to fail now than after hours of training */
-        bool writes = tgr_group_rank(group) == 0 || (run->per_rank && run->checkpoint_every);
-        tgr_status status =
-            writes ? tgr_make_folder(tgr_options_get(options, "out"), error) : TGR_OK;
-        TGR_TRY(tgr_group_agree(group, status, error));
-    }
-    run->tolerance = tgr_option_real(options, "tolerance", default_tolerance(run));
-    if (run->unmeasured && run->tolerance > 0)
-        return tgr_fail(error, TGR_INVALID, "a tolerance needs a gradient that can be measured");
-    TGR_TRY(tgr_group_agree(group, make_vectors(run, error), error));
-    TGR_TRY(make_preconditioner(run, error));
-    if (run->penalty)
-        TGR_TRY(tgr_group_agree(group, make_lasso(run, error), error));
-    tgr_engine_parts parts = {run->plan,
-                              run->mixing,
-                              run->halo,
-                              run->objective,
-                              &run->preconditioner,
-                              run->penalty ? &run->lasso : NULL,
-                              run->plan->compresses ? &run->compressor : NULL};
-    TGR_TRY(estimate_work(run, &parts, error));
-    TGR_TRY(tgr_engine_new(&parts, &run->engine, error));
+static tgr_status resume(tgr_run *run, tgr_error *error) {
+    bool found = false;
+    TGR_TRY(tgr_resume(run, &found, error));
+    long long iteration = run->course.iteration;
+    if (!run->job.settings->iterations.automatic ||
+        !(run->extensions >= 0 && run->extensions <= TGR_MOST_EXTENSIONS))
+        run->extensions = 0;
+    if (iteration > tgr_limit_of(run))
+        return tgr_fail(error, TGR_INVALID,
+                        "the checkpoint is at iteration %lld, past --iterations %lld", iteration,
+                        (long long)tgr_limit_of(run));
+    if (found)
+        tgr_note(run->job.notes, "Resumed from the checkpoint of iteration %lld.", iteration);
+    else
+        tgr_note(run->job.notes,
+                 "There was no checkpoint to resume, so the run began at the start.");
+    return TGR_OK;
+}
 
-    bool resumed = false;
-    if (tgr_option_is(options, "resume", "true")) {
-        TGR_TRY(tgr_resume(run, &resumed, error));
-        if (resumed)
-            tgr_note(run->notes, "Resumed from the checkpoint of iteration %lld.",
-                     (long long)run->iteration);
-        else
-            tgr_note(run->notes,
-                     "There was no checkpoint to resume, so the run began at the start.");
-    }
-    return resumed ? TGR_OK : begin(run, problem->oracle, error);
+static tgr_status set_up(tgr_run *run, const tgr_problem *problem, const tgr_options *options,
+                         tgr_error *error) {
+    TGR_TRY(tgr_assign(&run->job, problem, options, error));
+    TGR_TRY(identify(run, problem, error));
+    TGR_TRY(tgr_claim_output(run, problem, error));
+    double tolerance = tgr_real_or(run->job.settings->tolerance, default_tolerance(&run->job));
+    run->ending.tolerance = tolerance;
+    TGR_TRY(prepare_objective(&run->job, tolerance, error));
+    TGR_TRY(tgr_group_agree(run->job.host.group, tgr_accelerate(&run->job, error), error));
+    TGR_TRY(make_course(run, tolerance, error));
+    TGR_TRY(begin(run, error));
+    return run->job.settings->resume ? resume(run, error) : TGR_OK;
 }
 
 tgr_status tgr_run_new(const tgr_problem *problem, const tgr_options *options, tgr_run **run,
@@ -241,15 +232,10 @@ tgr_status tgr_run_new(const tgr_problem *problem, const tgr_options *options, t
     *run = NULL;
     if (!made)
         return tgr_no_memory(error);
-    made->notes = json_array();
-    made->settings = json_object();
-    made->loop_began = NAN;
-    made->target_variance = INFINITY;
-    tgr_status status = tgr_options_copy(options, &made->options, error);
-    if (status == TGR_OK)
-        status = set_up(made, problem, error);
-    status = tgr_group_agree(problem->group, status, error);
-    made->setup_seconds = tgr_clock() - began;
+    made->history.loop_began = NAN;
+    tgr_status status =
+        tgr_group_agree(problem->group, set_up(made, problem, options, error), error);
+    made->history.setup_seconds = tgr_clock() - began;
     if (status == TGR_OK)
         *run = made;
     else
@@ -260,26 +246,14 @@ tgr_status tgr_run_new(const tgr_problem *problem, const tgr_options *options, t
 void tgr_run_free(tgr_run *run) {
     if (!run)
         return;
-    tgr_engine_free(run->engine);
-    tgr_preconditioner_release(&run->preconditioner);
-    tgr_preconditioner_release(&run->own_gauge);
-    tgr_frame_release(&run->frame);
-    if (run->objective)
-        run->objective->free(run->objective);
-    tgr_data_free(run->test);
-    tgr_encoding_free(run->encoding);
-    tgr_halo_free(run->halo);
-    tgr_mixing_free(run->mixing);
-    tgr_plan_free(run->plan);
-    tgr_method_free(run->method);
-    json_decref(run->notes);
+    tgr_monitor_release(&run->course.monitor);
+    tgr_engine_free(run->course.engine);
+    tgr_assignment_release(&run->job);
+    tgr_folder_release(run->folder);
+    tgr_paths_release(&run->inputs);
     json_decref(run->identity);
-    json_decref(run->settings);
-    tgr_options_free(run->options);
-    free(run->mean); /* and with it the other vectors */
-    free(run->wide);
-    free(run->prox_scratch);
-    free(run->node_values);
-    free(run->history);
+    free(run->tuning.best);
+    free(run->history.rows);
+    free(run->ending.advice);
     free(run);
 }

@@ -1,74 +1,10 @@
-/* What a run says about itself: its counts, its history and its summary. */
-#include <math.h>
-
-#include "base/options.h"
-#include "base/text.h"
+/* A run's result as JSON. */
 #include "solver/summary.h"
 
-tgr_outcome tgr_run_outcome(const tgr_run *run) {
-    return run->outcome;
-}
+#include <math.h>
 
-int64_t tgr_run_iteration(const tgr_run *run) {
-    return run->iteration;
-}
-
-int64_t tgr_run_iteration_limit(const tgr_run *run) {
-    return run->limit;
-}
-
-double tgr_run_tolerance(const tgr_run *run) {
-    return run->tolerance;
-}
-
-size_t tgr_run_node_count(const tgr_run *run) {
-    return (size_t)run->host.nodes;
-}
-
-size_t tgr_run_dimension(const tgr_run *run) {
-    return run->dimension;
-}
-
-const double *tgr_run_history(const tgr_run *run, size_t *rows) {
-    *rows = run->history_rows;
-    return run->history;
-}
-
-static bool may_lack_optimum(const tgr_run *run) {
-    return run->convex && run->risk->spec.l2 == 0 && run->l1 == 0 &&
-           run->risk->spec.shape.loss != TGR_LOSS_SQUARED;
-}
-
-static const char *advice(const tgr_run *run) {
-    if (run->outcome == TGR_DIVERGED)
-        return run->automatic
-                   ? "No step that was tried is stable: check the method's equations and the "
-                     "gradient."
-                   : "The step is too large: give a smaller --step, or none to have it chosen.";
-    if (run->outcome == TGR_INTERRUPTED && tgr_options_has(run->options, "out"))
-        return "To go on, run the same command with --resume.";
-    if (run->outcome != TGR_NOT_CONVERGED)
-        return NULL;
-    if (run->stalled && !tgr_method_traits_of(run->method)->exact)
-        return "Progress stopped. A method that is not exact stops short of the optimum when the "
-               "nodes' data differ: use --method gt.";
-    if (run->noisy)
-        return "Noise limits the accuracy: allow more --iterations, a larger --batch or a looser "
-               "--tolerance.";
-    if (!run->automatic)
-        return run->stalled
-                   ? "Progress stopped: give no --step to have it chosen, or loosen --tolerance."
-                   : "Allow more --iterations, or give no --step to have it chosen.";
-    if (run->stalled && run->host.kernels->precision == TGR_F32)
-        return "Progress stopped at the limit of rounding: use --precision f64, or loosen "
-               "--tolerance.";
-    if (may_lack_optimum(run))
-        return "Allow more --iterations. If a feature separates the classes, there is no optimum: "
-               "give --l2.";
-    return run->stalled
-               ? "Progress stopped, as it does at the limit of rounding: loosen --tolerance."
-               : "Allow more --iterations, or use a better connected --network.";
-}
+#include "base/text.h"
+#include "solver/advice.h"
 
 static json_t *decay(const tgr_schedule *schedule) {
     char text[64] = "none";
@@ -82,50 +18,91 @@ static void set(json_t *object, const char *name, json_t *value) {
     json_object_set_new(object, name, value ? value : json_null());
 }
 
+static void set_count(json_t *object, const char *name, double count) {
+    set(object, name, count < 0x1p63 ? json_integer((json_int_t)count) : tgr_json_number(count));
+}
+
+static void describe_step(const tgr_run *run, const tgr_result *result, json_t *json) {
+    set(json, "step", tgr_json_number(result->step));
+    set(json, "decay", decay(&run->course.schedule));
+    set(json, "precondition", json_string(result->precondition));
+    if (run->job.newton)
+        set(json, "newton_step",
+            json_string(result->l1 > 0                      ? "working set"
+                        : run->job.objective->whole_hessian ? "whole Hessian"
+                                                            : "conjugate gradients"));
+    if (!tgr_is_tuning(&run->course))
+        return;
+    set(json, "momentum", json_real(result->momentum));
+    set(json, "first_step", tgr_json_number(result->first_step));
+    set(json, "step_changes", json_integer(result->step_changes));
+    set(json, "restarts", json_integer(result->restarts));
+    set(json, "refreshes", json_integer(result->refreshes));
+}
+
+static void describe_problem(const tgr_assignment *job, const tgr_result *result, json_t *json) {
+    set_count(json, "nodes", (double)result->nodes);
+    set_count(json, "rows", (double)result->rows);
+    set_count(json, "features", (double)result->features);
+    set_count(json, "dimension", (double)result->dimension);
+    set(json, "network", json_string(result->network));
+    set(json, "model", json_string(result->model));
+    if (job->quadratic)
+        set(json, "problem", json_string(job->settings->problem));
+    if (!job->risk)
+        return;
+    set(json, "intercept", json_boolean(!job->settings->no_intercept));
+    set(json, "l2", json_real(result->l2));
+    set(json, "split", json_string(result->split));
+    set(json, "weighting", json_string(TGR_TEXT_OF(job->options, weighting)));
+    set(json, "batch",
+        result->batch ? json_integer((json_int_t)result->batch) : json_string("full"));
+    set(json, "data", json_deep_copy(job->data_description));
+}
+
 json_t *tgr_training_json(const tgr_run *run) {
-    static const char *const forms[] = {"none", "diagonal", "full", "full"};
+    const tgr_assignment *job = &run->job;
+    tgr_result result = tgr_run_result(run);
     json_t *json = json_object();
-    set(json, "status", json_string(tgr_outcome_name(run->outcome)));
-    set(json, "iterations", json_integer(run->iteration));
+    set(json, "status", json_string(tgr_outcome_name(result.outcome)));
+    set(json, "iterations", json_integer(run->course.iteration));
     for (int k = TGR_METRIC_OBJECTIVE; k <= TGR_METRIC_TEST_RMSE; k++)
-        if (k <= TGR_METRIC_CONSENSUS_ERROR || !isnan(run->metrics[k]))
-            set(json, tgr_metric_name(k), tgr_json_number(run->metrics[k]));
-    set(json, "step", tgr_json_number(run->progress.schedule.size));
-    set(json, "decay", decay(&run->progress.schedule));
-    set(json, "precondition", json_string(forms[run->preconditioner.form]));
-    set(json, "tolerance", json_real(run->tolerance));
-    set(json, "nodes", json_integer(run->host.nodes));
-    set(json, "rows", json_integer(0));
-    set(json, "features", json_integer((json_int_t)run->dimension));
-    set(json, "dimension", json_integer((json_int_t)run->dimension));
-    json_object_update_new(json, json_deep_copy(run->settings));
-    set(json, "l1", json_real(run->l1));
-    set(json, "weights", json_string(tgr_mixing_rule(run->mixing)));
-    set(json, "p", tgr_json_number(run->mixing->p));
-    set(json, "c", tgr_json_number(run->mixing->c));
-    set(json, "precision", json_string(tgr_options_get(run->options, "precision")));
-    set(json, "seed", json_integer((json_int_t)run->host.seed));
+        if (k <= TGR_METRIC_CONSENSUS_ERROR || !isnan(result.metrics[k]))
+            set(json, tgr_metric_name(k), tgr_json_number(result.metrics[k]));
+    if (run->ending.certificate.unbounded)
+        set(json, "separating_features", tgr_separating_features(run));
+    describe_step(run, &result, json);
+    set(json, "tolerance", json_real(result.tolerance));
+    describe_problem(job, &result, json);
+    set(json, "method", json_string(result.method));
+    set(json, "parameters", tgr_method_parameters(job->method, &job->setting));
+    if (tgr_method_traits_of(job->method)->compresses)
+        set(json, "compress", json_string(job->settings->compress));
+    set(json, "l1", json_real(result.l1));
+    set(json, "weights", json_string(result.weights));
+    set(json, "p", tgr_json_number(result.p));
+    set(json, "c", tgr_json_number(result.c));
+    set(json, "precision", json_string(TGR_TEXT_OF(job->options, precision)));
+    set(json, "seed", json_integer((json_int_t)job->host.seed));
     return json;
 }
 
 json_t *tgr_summary_json(const tgr_run *run) {
+    tgr_result result = tgr_run_result(run);
     json_t *json = tgr_training_json(run);
-    double loop_seconds = run->earlier[TGR_METRIC_SECONDS] + run->loop_seconds;
     for (int k = TGR_METRIC_EXCHANGES; k <= TGR_METRIC_CONTROL_BYTES; k++)
-        set(json, tgr_metric_name(k),
-            run->metrics[k] < 0x1p63 ? json_integer((json_int_t)run->metrics[k])
-                                     : tgr_json_number(run->metrics[k]));
-    set(json, "loop_seconds", json_real(loop_seconds));
-    set(json, "train_seconds", json_real(run->setup_seconds + loop_seconds));
-    set(json, "threads", json_integer(tgr_engine_threads(run->engine)));
-    set(json, "isa", json_string(run->host.kernels->isa));
-    set(json, "ranks", json_integer(tgr_group_size(run->host.group)));
-    set(json, "notes", json_deep_copy(run->notes));
-    if (may_lack_optimum(run) && run->metrics[TGR_METRIC_OBJECTIVE] < 1e-6)
-        tgr_note(json_object_get(json, "notes"),
-                 "The classes are separable, so without --l2 the weights grow without bound.");
-    if (advice(run))
-        set(json, "advice", json_string(advice(run)));
+        set_count(json, tgr_metric_name(k), result.metrics[k]);
+    for (int k = TGR_METRIC_ROUNDS; k < TGR_METRIC_COUNT; k++)
+        set_count(json, tgr_metric_name(k), result.metrics[k]);
+    set(json, "loop_seconds", json_real(result.loop_seconds));
+    set(json, "train_seconds", json_real(result.train_seconds));
+    set(json, "threads", json_integer(tgr_engine_threads(run->course.engine)));
+    set(json, "isa", json_string(run->job.host.kernels->isa));
+    set(json, "ranks", json_integer(tgr_group_size(run->job.host.group)));
+    set(json, "saved", json_string(run->saved));
+    set(json, "notes", tgr_notes_json(run->job.notes));
+    if (result.advice)
+        set(json, "advice", json_string(result.advice));
     return json;
 }
 

@@ -5,7 +5,7 @@
 #ifndef TGR_THEORY_EXACT_H
 #define TGR_THEORY_EXACT_H
 
-#include "model/quadratic.h"
+#include "objective/quadratic.h"
 
 typedef enum { TGR_GT, TGR_DSGD, TGR_D2, TGR_CLASSIC_COUNT } tgr_classic;
 

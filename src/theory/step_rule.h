@@ -2,13 +2,14 @@
 #ifndef TGR_THEORY_STEP_RULE_H
 #define TGR_THEORY_STEP_RULE_H
 
-typedef struct {
-    double L, mu;         /* the extreme curvatures of f */
-    double L_max, L_mean; /* of the largest curvature of each f_i */
-} tgr_smoothness;
+#include "objective/objective.h"
 
-/* For a mixing matrix with 1 − λ₂ = `gap`. */
+/* For a network with gap = 1 − λ₂. */
 double tgr_tracking_step(const tgr_smoothness *smoothness, double nodes, double gap,
                          double lambda_n);
+
+/* The same with Nesterov's momentum, which is 0 where it would not help. */
+double tgr_accelerated_step(const tgr_smoothness *smoothness, double nodes, double gap,
+                            double lambda_n, double *momentum);
 
 #endif

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -18,6 +19,17 @@ MPIRUN = [
     *("--mca", "oob_tcp_if_include", "lo", "--mca", "mpi_yield_when_idle", "1"),
     *("-x", "LSAN_OPTIONS=detect_leaks=0"),  # Open MPI leaks
 ]
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    """With TRACKGRAD_REQUIRE_DATA, a test that is skipped for want of data fails."""
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("TRACKGRAD_REQUIRE_DATA"):
+        reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else ""
+        if re.search("data|empty parameter set", reason, re.IGNORECASE):
+            report.outcome = "failed"
+            report.longrepr = f"The data is required. {reason}"
 
 
 def refuse_constant(name):

@@ -163,3 +163,36 @@ def test_an_offset_in_the_targets_does_not_loosen_the_tolerance(trackgrad, tmp_p
 def test_a_tolerance_below_rounding_is_out_of_reach(trackgrad, tmp_path, mild):
     summary = trackgrad.json("train", saved(tmp_path, *mild), "--tolerance", 1e-20, status=4)
     assert summary["iterations"] < 5000
+
+
+def test_momentum_shortens_a_wide_fit_and_survives_a_resume(trackgrad, tmp_path):
+    rng = np.random.default_rng(6)
+    a = rng.standard_normal((48, 2500)) + rng.standard_normal((48, 1))
+    command = ["train", saved(tmp_path, a, 1.0 * (a[:, 0] > a[:, 1])), "--split", "sorted"]
+    fast = trackgrad.json(*command, "--out", "whole")
+    plain = trackgrad.json(
+        *command, "--method", "push-pull"
+    )  # the same recursion, without momentum
+    assert fast["momentum"] > 0 == plain["momentum"]
+    assert fast["objective"] == pytest.approx(plain["objective"], rel=1e-10)
+    assert fast["iterations"] < plain["iterations"] / 2
+    trackgrad(*command, "--iterations", 130, "--resume", "--out", "cut", status=4)
+    trackgrad(*command, "--resume", "--out", "cut")
+    assert np.array_equal(
+        np.load(tmp_path / "cut/nodes.npy"), np.load(tmp_path / "whole/nodes.npy")
+    )
+
+
+@pytest.mark.parametrize(
+    "network",
+    ["torus:4x4", "hypercube:8", "ring:8 --weights fastest", "ring:40", "star:20", "complete:5"],
+)
+def test_momentum_is_stable_on_any_network(trackgrad, tmp_path, mild, network):
+    a, y = mild
+    a = a + 3 * a[:, :1]
+    words = ["--precondition", "diagonal", "--split", "sorted", "--network", *network.split()]
+    summary = trackgrad.json("train", saved(tmp_path, a, y), *words)
+    assert summary["restarts"] == 0 and 0 <= summary["momentum"] < 1
+    assert summary["objective"] == pytest.approx(
+        least_objective(a, y, "logistic", True, 1 / 400), 1e-9
+    )

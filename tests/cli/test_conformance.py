@@ -11,7 +11,7 @@ import pytest
 import recursions
 
 ROOT = Path(__file__).resolve().parents[2]
-METHODS = sorted(path.stem for path in (ROOT / "methods").glob("*.method"))
+METHODS = sorted({path.stem for path in (ROOT / "methods").glob("*.method")} - {"newton"})
 FIXED_ONLY = {"accelerated-gt", "choco-sgd", "compressed-gt", "d2", "extra", "nids"}
 PUSH = ["push-diging", "push-pull"]
 PARAMETERS = {

@@ -121,7 +121,9 @@ def test_a_file_per_rank_gives_the_bits_of_one_process(trackgrad, tmp_path, kind
     encodings = []
     results = []
     for arguments, ranks in [(names, None), (["site{rank}"], 3)]:
-        results.append(trained(trackgrad, *arguments, "--network", "ring:3", ranks=ranks))
+        results.append(
+            trained(trackgrad, *arguments, "--network", "ring:3", "--min-count", 1, ranks=ranks)
+        )
         encodings.append(json.loads((tmp_path / "out" / "model.json").read_text())["encoding"])
     assert encodings[0] == encodings[1]
     assert results[0] == results[1]

@@ -72,22 +72,55 @@ def test_one_header_brings_the_whole_api(prefix, language):
     assert {path.name for path in folder.iterdir()} - {*included} == {"trackgrad.h", "group_mpi.h"}
 
 
+def test_no_run_path_has_the_current_folder():
+    for file in [BUILD / "trackgrad", *BUILD.glob("libtrackgrad*.so")]:
+        for path in re.findall(r"R(?:UN)?PATH +(.*)", run("objdump", "-p", file)):
+            assert all(entry.startswith("/") for entry in path.split(":")), file
+
+
+def test_installing_packages_waits_for_the_lock(tmp_path):
+    stand_ins = {
+        "dpkg-query": "exit 1",
+        "sleep": "",
+        "sudo": 'exec "$@"',
+        "apt-get": 'echo "$2" >>calls; [ $(($(wc -l <calls) % 3)) = 0 ] && exit\n'
+        'echo "E: Could not get lock /var/lib/apt/lists/lock" >&2; exit 100',
+    }
+    for name, text in stand_ins.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{text}\n")
+        (tmp_path / name).chmod(0o755)
+    path = f"{tmp_path}:{os.environ['PATH']}"
+    run(ROOT / "scripts/install-packages", "build", cwd=tmp_path, env={**os.environ, "PATH": path})
+    assert (tmp_path / "calls").read_text().split() == ["update"] * 3 + ["install"] * 3
+
+
 def test_the_demo_shows_gt_converging_where_dsgd_does_not(tmp_path):
     shown = run(ROOT / "scripts/demo", BUILD / "trackgrad", tmp_path)
     assert re.findall(r"^status +(.*) after", shown, re.M) == ["converged", "not converged"]
 
 
-def test_an_upward_include_is_caught(tmp_path):
+def test_upward_dependencies_and_circles_are_caught(tmp_path):
     files = {
-        "CMakeLists.txt": "set(floors low high)",
+        "CMakeLists.txt": "cmake_minimum_required(VERSION 3.18)\nproject(p C)\n"
+        "set(CMAKE_EXPORT_COMPILE_COMMANDS ON)\nset(layers low high)\ninclude_directories(src)\n"
+        "file(GLOB_RECURSE all src/*.c cli/*.c)\nadd_library(all_files ${all})",
+        "src/low/a.h": "",
         "src/low/a.c": '#include <sys/stat.h>\n#include "low/a.h"\n#include "high/b.h"',
-        "src/high/b.c": '#include "low/a.h"',
+        "src/low/sly.c": "int pong(int);\nint sly(void) { return pong(1); }",
+        "src/high/b.h": '#include "low/a.h"',
+        "src/high/ping.c": "int pong(int);\nint ping(int k) { return pong(k - 1); }",
+        "src/high/pong.c": "int ping(int);\nint pong(int k) { return k ? ping(k) : 0; }",
         "cli/c.c": '#include "low/a.h"',
+        "python/trackgrad/x.py": "from .y import f",
+        "python/trackgrad/y.py": "def f():\n    from . import x",
     }
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    check = [sys.executable, ROOT / "scripts/check_includes.py", "."]
+        (tmp_path / name).write_text(text + "\n")
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "build")
+    run("cmake", "--build", tmp_path / "build")
+    check = [sys.executable, ROOT / "scripts/check_structure.py", ".", "build"]
     result = subprocess.run(check, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 1
-    assert re.findall(r"^\S+", result.stderr, re.M) == ["src/low/a.c:3:", "cli/c.c:1:"]
+    found = [sorted(re.findall(r"(\w+)\.(?:c|py) ", line)) for line in result.stderr.splitlines()]
+    assert sorted(found) == [["a"], ["c"], ["ping", "pong"], ["sly"], ["x", "y"]]

@@ -107,4 +107,4 @@ def test_the_table_of_methods_gives_their_real_costs(trackgrad):
         _, exact, _, gradients, exchanges, _, _ = table[method["name"]]
         assert (exact == "yes") == method["exact"]
         for cell, key in ((gradients, "gradients"), (exchanges, "exchanges")):
-            assert cell == "K" or int(cell) == method["cost"][key]
+            assert cell in ("K", "sums") or int(cell) == method["cost"][key]

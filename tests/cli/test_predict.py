@@ -42,6 +42,24 @@ def test_version_1_keeps_opening(trackgrad, tmp_path):
     }
 
 
+def test_version_1_reads_cells_as_its_release_did(trackgrad):
+    """The model and its predictions came from 0.1.0, which merged codes, took NA as missing, dates
+    and truth values as categories, and bytes of Latin-1 as they were. Never write them again."""
+    folder = VERSION_1.with_name("tables-1")
+    printed = trackgrad.json("predict", folder, folder / "data.csv", "--encoding", "latin1")
+    assert printed["predictions"] == pytest.approx(
+        np.loadtxt(folder / "predictions.txt"), abs=1e-12
+    )
+
+
+def test_version_2_keeps_opening(trackgrad, tmp_path):
+    (tmp_path / "new.csv").write_text(
+        "day,chol,icd,sex\n03/02/1970,0,038.10,male\n,1,38.1,m\n,,,\n"
+    )
+    printed = trackgrad("predict", VERSION_1.with_name("model-v2.json"), "new.csv").stdout
+    assert printed.split() == ["20033.375", "110.125", "20010"]
+
+
 def test_a_compressed_model_and_piped_rows_without_labels(trackgrad, tmp_path):
     (tmp_path / "model.gz").write_bytes(gzip.compress(VERSION_1.read_bytes()))
     result = trackgrad("predict", "model.gz", "/dev/stdin", input="size,colour\n9,green\n")
@@ -106,7 +124,7 @@ def test_odd_labels_stay_text(trackgrad, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "needs a newer trackgrad"),
+        ('"version": 1', '"version": 3', "needs a newer trackgrad"),
         ('"trackgrad-model"', '"other"', "not a trackgrad model"),
         ('"trackgrad-model"', '"trackgrad-point"', "a run without data"),
         ('"logistic"', '"mlp:100000"', '"layers" should list 2'),

@@ -110,3 +110,16 @@ def test_a_version_1_checkpoint_still_resumes(trackgrad, tmp_path):
     assert "Resumed from the checkpoint of iteration 5." in resumed["notes"]
     assert resumed["status"] == "converged"
     assert resumed["objective"] == pytest.approx(trackgrad.json(*command)["objective"], rel=1e-9)
+
+
+def test_version_1_resumes_once_its_columns_are_read_as_they_were(trackgrad, tmp_path):
+    """0.1.0 wrote the stored file, with zip as a number and paid as two categories."""
+    for name in ("checkpoint.bin", "flags.csv"):
+        shutil.copy(ROOT / "tests/data/tables-1" / name, tmp_path)
+    command = ["train", "flags.csv", "--network", "ring:2", "--step", 1e-8, "--tolerance", 0]
+    command += ["--iterations", 6]
+    assert "cannot resume" in trackgrad.refusal(*command, "--out", ".", "--resume")
+    command += ["--numeric", "zip", "--categorical", "paid"]
+    resumed = trackgrad.json(*command, "--out", ".", "--resume")
+    assert "Resumed from the checkpoint of iteration 3." in resumed["notes"]
+    assert resumed["objective"] == trackgrad.json(*command)["objective"]

@@ -3,6 +3,7 @@
 import os
 import runpy
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -12,11 +13,20 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND_LINE = runpy.run_path(str(ROOT / "tests" / "cli" / "conftest.py"))
+pytest_runtest_makereport = COMMAND_LINE["pytest_runtest_makereport"]
 
 sys.path.insert(0, str(ROOT / "python"))
 os.environ["PYTHONPATH"] = str(ROOT / "python")
 os.environ["TRACKGRAD_LIBRARY"] = str(COMMAND_LINE["PROGRAM"].with_name("libtrackgrad.so"))
 os.environ["MPLBACKEND"] = "agg"
+
+
+@pytest.fixture(autouse=True)
+def python_handles_ctrl_c():
+    """A shell starts a background job with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture(scope="session")

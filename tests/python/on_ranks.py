@@ -33,6 +33,20 @@ def a_missing_cell_on_one_rank_is_filled():
     assert trackgrad.train(rows, y[own], comm=comm).data["filled_cells"] == 1
 
 
+def rare_values_stay_on_their_rank():
+    flag = np.zeros(len(own))
+    flag[0] = comm.rank == 1
+    fit = trackgrad.train(np.column_stack([X[own], flag]), y[own], comm=comm)
+    assert fit.x[4] == 0 and flag[0] == (comm.rank == 1)
+    frame = pd.DataFrame(X[own]).assign(dx=np.where(flag, "SECRET", "flu"))
+    assert trackgrad.train(frame, y[own], comm=comm).model.feature_names[4:] == ["dx=flu"]
+    with pytest.raises(ValueError, match="rank 1") as caught:
+        trackgrad.train(
+            frame.assign(dx=np.where(flag, "SECRET", "1.5")), y[own], comm=comm, numeric="dx"
+        )
+    assert ("SECRET" in str(caught.value)) == (comm.rank == 1)
+
+
 def same_bits_as_one_process():
     fit = trackgrad.train(X, y, comm=comm, replicated=True, keep_nodes=True, **FIXED)
     assert np.array_equal(fit.node_x, trackgrad.train(X, y, **FIXED).node_x)
@@ -70,6 +84,10 @@ def estimators():
 
     model = DecentralizedClassifier(comm=comm).fit(X[own], y[own])
     assert np.array_equal(model.predict(X), pooled.predict(X))
+    labels = np.where((comm.rank == 2) & (np.arange(len(own)) == 0), "SECRET", y[own])
+    with pytest.raises(ValueError, match="min_count") as caught:
+        DecentralizedClassifier(comm=comm).fit(X[own], labels)
+    assert "SECRET" not in str(caught.value)
 
 
 def private_loaders():
@@ -90,6 +108,7 @@ def private_loaders():
 for check in (
     private_rows_reach_the_pooled_optimum,
     a_missing_cell_on_one_rank_is_filled,
+    rare_values_stay_on_their_rank,
     one_rank_fails_and_all_go_on,
     same_bits_as_one_process,
     one_rank_stops_all,

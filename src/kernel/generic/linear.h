@@ -70,8 +70,8 @@ INLINE vector dots(const real *const *row, size_t count, size_t columns, const r
                 ROW_GROUP);
 }
 
-/* gradient = scale × start + Σ slope × row, two rows at a time. */
-INLINE void add_rows_strip(strip s, const real *const *row, size_t count, const real *slope,
+/* gradient = scale × start + Σ derivative × row, two rows at a time. */
+INLINE void add_rows_strip(strip s, const real *const *row, size_t count, const real *derivative,
                            real scale, const real *start, real *gradient, fetcher *ahead) {
     vector even[STRIP], odd[STRIP]; /* two sums hide the latency of the multiply-add */
     FOR_STRIP (k, s) {
@@ -80,8 +80,8 @@ INLINE void add_rows_strip(strip s, const real *const *row, size_t count, const 
     }
     for (size_t r = 0; r < count; r += 2) {
         FOR_STRIP (k, s) {
-            even[k] = multiply_add(splat(slope[r]), load_strip(row[r], s, k), even[k]);
-            odd[k] = multiply_add(splat(slope[r + 1]), load_strip(row[r + 1], s, k), odd[k]);
+            even[k] = multiply_add(splat(derivative[r]), load_strip(row[r], s, k), even[k]);
+            odd[k] = multiply_add(splat(derivative[r + 1]), load_strip(row[r + 1], s, k), odd[k]);
         }
         fetch(ahead, s.vectors);
     }
@@ -108,15 +108,20 @@ INLINE real sum_of(const real *values, size_t count) {
     return sum_lanes(sum);
 }
 
+INLINE size_t block_rows(const tgr_rows *rows) {
+    size_t block = MOST_BLOCK_ROWS;
+    while (block > ROW_GROUP && block * rows->columns * sizeof(real) > BLOCK_BYTES)
+        block /= 2;
+    return block;
+}
+
 static void dense_linear(const tgr_linear *model, const tgr_summation *sum) {
     const real *x = sum->x;
     real *gradient = sum->gradient;
     const tgr_rows *rows = &model->rows;
     const size_t columns = rows->columns;
-    size_t block = MOST_BLOCK_ROWS;
-    while (block > ROW_GROUP && block * columns * sizeof(real) > BLOCK_BYTES)
-        block /= 2;
-    _Alignas(VECTOR_BYTES) real slope[MOST_BLOCK_ROWS + 1];
+    const size_t block = block_rows(rows);
+    _Alignas(VECTOR_BYTES) real derivative[MOST_BLOCK_ROWS + 1];
     const real *row[MOST_BLOCK_ROWS], intercept = model->intercept ? x[columns] : 0;
     for (size_t start = 0; start < rows->count; start += block) {
         size_t count = TGR_MIN(block, rows->count - start);
@@ -125,17 +130,17 @@ static void dense_linear(const tgr_linear *model, const tgr_summation *sum) {
         if (rows->index)
             fetch_scattered(rows, start ? start + block : 0, start ? block : 2 * block);
         for (size_t r = 0; r < count; r += LANES)
-            store(slope + r, dots(row + r, count - r, columns, x, &ahead) + intercept, LANES);
-        FOR_VECTORS(count,
-                    store(slope + at,
-                          slopes_of(model, load(slope + at, LANES), start + at, lanes, sum->loss),
-                          LANES));
-        slope[count] = 0;
+            store(derivative + r, dots(row + r, count - r, columns, x, &ahead) + intercept, LANES);
+        FOR_VECTORS(count, store(derivative + at,
+                                 derivatives_of(model, load(derivative + at, LANES), start + at,
+                                                lanes, sum->loss),
+                                 LANES));
+        derivative[count] = 0;
         bool fresh = sum->fresh && start == 0;
-        FOR_STRIPS(columns, add_rows_strip, row, count, slope, fresh ? (real)sum->l2 : 1,
+        FOR_STRIPS(columns, add_rows_strip, row, count, derivative, fresh ? (real)sum->l2 : 1,
                    fresh ? x : gradient, gradient, &ahead);
         if (model->intercept)
-            gradient[columns] = (fresh ? 0 : gradient[columns]) + sum_of(slope, count);
+            gradient[columns] = (fresh ? 0 : gradient[columns]) + sum_of(derivative, count);
     }
 }
 
@@ -144,7 +149,7 @@ INLINE void narrow_linear(const tgr_linear *model, const tgr_summation *sum, siz
     const tgr_rows *rows = &model->rows;
     const real *x = sum->x, *values = rows->values, intercept = model->intercept ? x[columns] : 0;
     _Alignas(VECTOR_BYTES) real turned[NARROW_COLUMNS][MOST_BLOCK_ROWS];
-    vector total[NARROW_COLUMNS] = {0}, total_slope = {0};
+    vector total[NARROW_COLUMNS] = {0}, total_derivative = {0};
     for (size_t start = 0; start < rows->count; start += MOST_BLOCK_ROWS) {
         size_t count = TGR_MIN(MOST_BLOCK_ROWS, rows->count - start);
         const real *block = values + (rows->index ? 0 : rows->begin + start) * columns;
@@ -155,15 +160,16 @@ INLINE void narrow_linear(const tgr_linear *model, const tgr_summation *sum, siz
                 turned[j][r] = block[row * columns + j];
         }
         FOR_VECTORS(count, {
-            vector score = splat(intercept), slope = {0};
+            vector score = splat(intercept), derivative = {0};
             UNROLLED
             for (size_t j = 0; j < columns; j++)
                 score = multiply_add(load(turned[j] + at, lanes), splat(x[j]), score);
-            store((real *)&slope, slopes_of(model, score, start + at, lanes, sum->loss), lanes);
+            store((real *)&derivative, derivatives_of(model, score, start + at, lanes, sum->loss),
+                  lanes);
             UNROLLED
             for (size_t j = 0; j < columns; j++)
-                total[j] = multiply_add(load(turned[j] + at, lanes), slope, total[j]);
-            total_slope += slope;
+                total[j] = multiply_add(load(turned[j] + at, lanes), derivative, total[j]);
+            total_derivative += derivative;
         });
     }
     real *gradient = sum->gradient;
@@ -171,7 +177,7 @@ INLINE void narrow_linear(const tgr_linear *model, const tgr_summation *sum, siz
     for (size_t j = 0; j < columns; j++)
         gradient[j] = (sum->fresh ? (real)sum->l2 * x[j] : gradient[j]) + sum_lanes(total[j]);
     if (model->intercept)
-        gradient[columns] = (sum->fresh ? 0 : gradient[columns]) + sum_lanes(total_slope);
+        gradient[columns] = (sum->fresh ? 0 : gradient[columns]) + sum_lanes(total_derivative);
 }
 
 INLINE real sparse_dot(const tgr_rows *rows, size_t row, const real *x) {
@@ -187,11 +193,20 @@ INLINE real sparse_dot(const tgr_rows *rows, size_t row, const real *x) {
     return even + odd;
 }
 
+INLINE void sparse_add_rows(const tgr_rows *rows, const real *coefficient, real *out) {
+    const real *values = rows->values;
+    const int32_t *column = rows->column;
+    for (size_t r = 0; r < rows->count; r++) {
+        size_t row = tgr_row_number(rows, r);
+        real factor = coefficient[r];
+        for (int64_t entry = rows->first[row], end = rows->first[row + 1]; entry < end; entry++)
+            out[column[entry]] += factor * values[entry];
+    }
+}
+
 static void sparse_linear(const tgr_linear *model, const tgr_summation *sum) {
     const real *x = sum->x;
     real *gradient = sum->gradient;
-    const real *values = model->rows.values;
-    const int32_t *column = model->rows.column;
     const size_t columns = model->rows.columns;
     _Alignas(VECTOR_BYTES) real scores[MOST_BLOCK_ROWS];
     tgr_linear part = *model;
@@ -208,13 +223,8 @@ static void sparse_linear(const tgr_linear *model, const tgr_summation *sum) {
         real intercept = model->intercept ? x[columns] : 0;
         for (size_t r = 0; r < rows->count; r++)
             scores[r] = sparse_dot(rows, tgr_row_number(rows, r), x) + intercept;
-        slopes(&part, scores, sum->loss);
-        for (size_t r = 0; r < rows->count; r++) {
-            size_t row = tgr_row_number(rows, r);
-            real slope = scores[r];
-            for (int64_t entry = rows->first[row], end = rows->first[row + 1]; entry < end; entry++)
-                gradient[column[entry]] += slope * values[entry];
-        }
+        derivatives(&part, scores, sum->loss);
+        sparse_add_rows(rows, scores, gradient);
         if (model->intercept)
             gradient[columns] += sum_of(scores, rows->count);
     }
@@ -234,4 +244,35 @@ static void linear(const tgr_linear *model, const tgr_summation *sum) {
         narrow_linear(model, sum, 3);
     else
         narrow_linear(model, sum, 4);
+}
+
+static void row_dots(const tgr_rows *rows, const void *w, double intercept, void *out) {
+    real *scores = out;
+    for (size_t r = 0; rows->first && r < rows->count; r++)
+        scores[r] = sparse_dot(rows, tgr_row_number(rows, r), w) + (real)intercept;
+    for (size_t start = 0; !rows->first && start < rows->count; start += LANES) {
+        const real *row[LANES];
+        size_t count = TGR_MIN(LANES, rows->count - start);
+        locate_rows(rows, start, LANES, row);
+        fetcher ahead = {(const char *)(row[count - 1] + rows->columns), rows->index ? 0 : 2};
+        store(scores + start, dots(row, count, rows->columns, w, &ahead) + (real)intercept, count);
+    }
+}
+
+static void add_rows(const tgr_rows *rows, void *coefficients, void *out) {
+    real *coefficient = coefficients;
+    if (rows->first) {
+        sparse_add_rows(rows, coefficient, out);
+        return;
+    }
+    coefficient[rows->count] = 0; /* rows are taken in pairs */
+    size_t block = block_rows(rows);
+    for (size_t start = 0; start < rows->count; start += block) {
+        const real *row[MOST_BLOCK_ROWS];
+        size_t count = TGR_MIN(block, rows->count - start);
+        locate_rows(rows, start, tgr_round_up(count, 2), row);
+        fetcher idle = {out, 0};
+        FOR_STRIPS(rows->columns, add_rows_strip, row, count, coefficient + start, 1, out, out,
+                   &idle);
+    }
 }

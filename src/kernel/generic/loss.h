@@ -1,4 +1,4 @@
-/* Losses: from a model's scores to the slopes that start its gradient. */
+/* Losses: from a model's scores to the derivatives that start its gradient. */
 #ifndef TGR_KERNEL_GENERIC_LOSS_H
 #define TGR_KERNEL_GENERIC_LOSS_H
 
@@ -27,7 +27,7 @@ static void add_lanes(vector v, size_t lanes, double weight, double *sum) {
 static void add_losses(const tgr_linear *model, vector score, vector target, size_t lanes,
                        double *sum) {
     vector loss = (real)0.5 * (score - target) * (score - target);
-    if (model->logistic) { /* log(1 + e^−z) = max(−z, 0) + log(1 + e^−|z|) */
+    if (model->loss == TGR_KERNEL_LOGISTIC) { /* log(1 + e^−z) = max(−z, 0) + log(1 + e^−|z|) */
         vector z = (2 * target - 1) * score;
         loss = larger(-z, splat(0)) + vector_log1p(vector_exp(smaller(z, -z)));
     }
@@ -39,6 +39,8 @@ static void add_losses(const tgr_linear *model, vector score, vector target, siz
  * their time waiting for this result, and an exponential followed by a division takes twice as
  * long. */
 INLINE vector over_one_plus_exp(vector top, vector z) {
+    top = choose(z > LARGEST_EXPONENT, splat(0),
+                 top); /* a huge feature would multiply what is left */
     z = larger(smaller(z, splat(LARGEST_EXPONENT)), splat(-LARGEST_EXPONENT));
     vector rounded = multiply_add(z, splat((real)M_LOG2E), splat(ROUNDER)), n = rounded - ROUNDER;
     vector r = multiply_add(n, splat(-0x1.62e4p-1F), z); /* ln 2 in two parts, the first exact */
@@ -51,24 +53,40 @@ INLINE vector over_one_plus_exp(vector top, vector z) {
     return top * (even - odd) / multiply_add(power_of_two(rounded), even + odd, even - odd);
 }
 
+static __attribute__((noinline, cold)) vector scalar_derivatives(const tgr_linear *model,
+                                                                 vector score, vector target,
+                                                                 size_t lanes, double *loss) {
+    vector result = {0};
+    for (size_t k = 0; k < lanes; k++) {
+        double derivative = 0;
+        double value = model->evaluate(score[k], target[k], model->parameter, &derivative);
+        result[k] = (real)(model->weight * derivative);
+        if (loss)
+            *loss += model->weight * value;
+    }
+    return result;
+}
+
 /* For the scores of `lanes` rows from row `at` on. */
-INLINE vector slopes_of(const tgr_linear *model, vector score, size_t at, size_t lanes,
-                        double *loss) {
+INLINE vector derivatives_of(const tgr_linear *model, vector score, size_t at, size_t lanes,
+                             double *loss) {
     const real weight = (real)model->weight;
     vector target = load_targets(model, at, lanes);
+    if (model->loss == TGR_KERNEL_SCALAR)
+        return scalar_derivatives(model, score, target, lanes, loss);
     if (loss)
         add_losses(model, score, target, lanes, loss);
-    if (!model->logistic)
+    if (model->loss == TGR_KERNEL_SQUARED)
         return weight * (score - target);
-    vector b = 2 * target - 1; /* ±1, and the slope is −b / (1 + exp(b score)) */
+    vector b = 2 * target - 1; /* ±1, and the derivative is −b / (1 + exp(b score)) */
     return over_one_plus_exp(-weight * b, b * score);
 }
 
-static void slopes(const tgr_linear *model, void *array, double *loss) {
+static void derivatives(const tgr_linear *model, void *array, double *loss) {
     real *scores = array;
-    FOR_VECTORS(
-        model->rows.count,
-        store(scores + at, slopes_of(model, load(scores + at, lanes), at, lanes, loss), lanes));
+    FOR_VECTORS(model->rows.count,
+                store(scores + at, derivatives_of(model, load(scores + at, lanes), at, lanes, loss),
+                      lanes));
 }
 
 /* On a vector of rows at once, with a vector of scores per class. */
@@ -93,8 +111,8 @@ static void softmax_rows(const tgr_linear *model, size_t classes, vector *scores
         scores[k] = scale * choose(label == (real)k, -others, scores[k]);
 }
 
-static void softmax_slopes(const tgr_linear *model, size_t classes, void *array, void *scratch,
-                           double *loss) {
+static void softmax_derivatives(const tgr_linear *model, size_t classes, void *array, void *scratch,
+                                double *loss) {
     vector *turned = scratch;
     for (size_t at = 0; at < model->rows.count; at += LANES) {
         size_t lanes = TGR_MIN(LANES, model->rows.count - at);

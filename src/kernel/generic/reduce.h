@@ -1,4 +1,5 @@
 /* Kernels that add up. */
+#include "kernel/binned.h"
 #include "kernel/generic/simd.h"
 
 INLINE void dot_strip(strip s, const real *a, const real *b, vector *sum) {
@@ -79,4 +80,51 @@ static void accumulate(double *high, double *low, const void *in, size_t count, 
         done = count / together * together;
     }
     add_parts(high, low, (const real *)in + done * stride, count - done, stride, length, rounder);
+}
+
+enum { DEPOSIT_WIDTH = 32 }; /* entries whose bins stay in registers */
+
+INLINE void deposit_entries(const tgr_deposit *job, size_t first, size_t width) {
+    double limit[DEPOSIT_WIDTH] = {0}, high[DEPOSIT_WIDTH] = {0}, middle[DEPOSIT_WIDTH] = {0},
+           low[DEPOSIT_WIDTH] = {0};
+    for (size_t k = 0; k < job->count; k++) {
+        const double *term = job->terms + k * job->stride + first;
+#pragma omp simd
+        for (size_t j = 0; j < width; j++)
+            limit[j] = fabs(term[j]) > limit[j] ? fabs(term[j]) : limit[j];
+    }
+#pragma omp simd
+    for (size_t j = 0; j < width; j++)
+        limit[j] = tgr_bin_limit(limit[j]);
+    for (size_t k = 0; k < job->count; k++) {
+        double *term = job->terms + k * job->stride + first;
+#pragma omp simd
+        for (size_t j = 0; j < width; j++) {
+            tgr_bins slices = tgr_bins_of(term[j], limit[j]);
+            high[j] += slices.high;
+            middle[j] += slices.middle;
+            low[j] += slices.low;
+            term[j] = 0;
+        }
+    }
+    bool plain = !job->before && !job->after;
+    for (size_t j = 0; plain && j < width; j++)
+        job->values[first + j] = tgr_binned_value((tgr_binned){0, {high[j], middle[j], low[j]}});
+    for (size_t j = 0; !plain && j < width; j++) {
+        tgr_binned sum = {limit[j], {high[j], middle[j], low[j]}};
+        sum = job->before ? tgr_binned_add(job->before[first + j], sum) : sum;
+        if (job->after)
+            job->after[first + j] = sum;
+        else
+            job->values[first + j] = tgr_binned_value(sum);
+    }
+}
+
+static void deposit(const tgr_deposit *shared) {
+    const tgr_deposit job = *shared; /* a copy that stores cannot change */
+    size_t first = 0;
+    for (; first + DEPOSIT_WIDTH <= job.length; first += DEPOSIT_WIDTH)
+        deposit_entries(&job, first, DEPOSIT_WIDTH);
+    if (first < job.length)
+        deposit_entries(&job, first, job.length - first);
 }

@@ -1,0 +1,140 @@
+/* Making a group and leaving it. */
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "comm/collectives.h"
+#include "comm/messages.h"
+#include "options/settings.h"
+
+/* Before they abort the job, the other ranks leave the one that reports this long to do so. */
+enum { SECONDS_TO_REPORT = 10 };
+
+/* What each rank says about itself when the group is made. */
+typedef struct {
+    char host[TGR_HOST_BYTES];
+    cpu_set_t cores;
+} introduction;
+
+/* A core that k ranks of this host may run on counts as 1/k of a core. */
+static void share_cores(tgr_group *group, const introduction *ranks) {
+    const introduction *me = &ranks[group->rank];
+    double share = 1e-9; /* against rounding */
+    for (int core = 0; core < CPU_SETSIZE; core++) {
+        if (!CPU_ISSET(core, &me->cores))
+            continue;
+        int users = 0;
+        for (int rank = 0; rank < group->size; rank++)
+            users += CPU_ISSET(core, &ranks[rank].cores) && !strcmp(ranks[rank].host, me->host);
+        share += 1.0 / users;
+    }
+    group->crowded = share < 1;
+    group->cores = TGR_MAX((int)share, 1);
+}
+
+static tgr_status introduce(tgr_group *group, tgr_error *error) {
+    introduction me = {0};
+    gethostname(me.host, sizeof me.host - 1);
+    sched_getaffinity(0, sizeof me.cores, &me.cores);
+    for (int rank = 0; rank < group->size; rank++)
+        snprintf(group->hosts[rank], TGR_HOST_BYTES, "its host"); /* until it has said */
+    char *all = NULL;
+    size_t *offsets = NULL;
+    TGR_TRY(tgr_group_allgather(group, &me, sizeof me, &all, &offsets, error));
+    const introduction *ranks = (const introduction *)all;
+    for (int rank = 0; rank < group->size; rank++)
+        memcpy(group->hosts[rank], ranks[rank].host, TGR_HOST_BYTES);
+    share_cores(group, ranks);
+    free(all);
+    free(offsets);
+    return TGR_OK;
+}
+
+static void release(tgr_group *group, bool orderly) {
+    if (group->channel)
+        group->transport->close(group->channel, orderly);
+    free(group->batch.messages);
+    free(group->hosts);
+    free(group->scratch);
+    free(group->notices);
+    free(group);
+}
+
+static tgr_status join(tgr_group *group, const int *handle, tgr_error *error) {
+    TGR_TRY(tgr_transport_load(&group->transport, error));
+    const char *fault = group->transport->open(handle, &group->channel, &group->rank, &group->size);
+    if (fault)
+        return tgr_fail(error, handle ? TGR_INVALID : TGR_SYSTEM, "%s", fault);
+    group->hosts = tgr_zeros((size_t)group->size, sizeof *group->hosts);
+    group->notices = tgr_zeros((size_t)group->size, sizeof *group->notices);
+    group->scratch = tgr_aligned(TGR_SCRATCH_BYTES, 1);
+    if (!group->hosts || !group->notices || !group->scratch ||
+        !tgr_batch_reserve(&group->batch, 2, 0))
+        return tgr_no_memory(error);
+    return introduce(group, error);
+}
+
+static tgr_status open_group(const int *handle, const tgr_options *options, tgr_group **out,
+                             tgr_error *error) {
+    *out = NULL;
+    tgr_group *group = tgr_zeros(1, sizeof *group);
+    if (!group)
+        return tgr_no_memory(error);
+    group->timeout = tgr_settings_of(options)->timeout;
+    tgr_status status = join(group, handle, error);
+    if (status == TGR_OK && group->size > 1)
+        *out = group;
+    else
+        release(group, status == TGR_OK);
+    return status;
+}
+
+/* The number of ranks according to Open MPI's mpirun, MPICH's, or srun. */
+static int64_t launched_ranks(void) {
+    static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+    for (size_t k = 0; k < TGR_LENGTH(names); k++) {
+        const char *text = getenv(names[k]);
+        int64_t ranks = 0;
+        if (text && tgr_parse_integer(text, &ranks))
+            return ranks;
+    }
+    return 1;
+}
+
+tgr_status tgr_group_from_launcher(const tgr_options *options, tgr_group **group,
+                                   tgr_error *error) {
+    *group = NULL;
+    int64_t ranks = launched_ranks();
+    if (ranks <= 1)
+        return TGR_OK;
+    TGR_TRY(open_group(NULL, options, group, error));
+    if (!*group)
+        return tgr_fail(error, TGR_SYSTEM,
+                        "this is one of %lld ranks, but MPI finds no others. Use the mpirun of the "
+                        "MPI that trackgrad was built with, or srun --mpi=pmix",
+                        (long long)ranks);
+    return TGR_OK;
+}
+
+tgr_status tgr_group_from_handle(int handle, const tgr_options *options, tgr_group **group,
+                                 tgr_error *error) {
+    return open_group(&handle, options, group, error);
+}
+
+void tgr_group_abort_if_broken(tgr_group *group, int exit_status) {
+    if (!tgr_group_broken(group))
+        return;
+    if (!tgr_group_speaks(group))
+        sleep(SECONDS_TO_REPORT);
+    group->transport->abort(group->channel, exit_status);
+}
+
+void tgr_group_free(tgr_group *group) {
+    if (!group)
+        return;
+    /* MPI_Finalize has no time limit, so call it only once all ranks are known to be here. */
+    release(group, tgr_group_last_barrier(group) == TGR_OK);
+}

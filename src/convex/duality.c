@@ -1,0 +1,179 @@
+/* The duality gap of a linear model. */
+#include "convex/duality.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+/* Units in the last place that a term of u may be off by, from its score, its loss and its product.
+ */
+static const double TERM_ROUNDINGS = 32;
+
+typedef struct {
+    const tgr_expansion *at;
+    const double *move;
+    const double *ceiling; /* of the features; NULL if their rounding is not wanted */
+    const double *tangled; /* the same if wild features repeat each other, or else NULL */
+} dual_job;
+
+/* sizes += Σ_rows |the row, 1| ⊗ |α|. A row that is fitted exactly has an α of mere
+ * rounding, so it is given the slack of a typical residual, on values of at most 1. A loss that
+ * saturates gets none, since its α is then at the edge of its domain, where no error can be made up
+ * for. */
+static void add_sizes(const dual_job *job, const tgr_chunk *chunk, const double *alpha,
+                      double *restrict sizes) {
+    const tgr_shape *shape = &chunk->worker->risk->spec.shape;
+    size_t outputs = shape->width[1];
+    const double *h = job->at->curvature + chunk->position * outputs;
+    double slack = shape->loss->setback ? 0
+                                        : chunk->model.weight *
+                                              sqrt(2 * tgr_shape_loss_scale(shape, job->at->value));
+    const tgr_rows *rows = &chunk->model.rows;
+    const double *restrict values = rows->values;
+    for (size_t r = 0; r < rows->count; r++, alpha += outputs) {
+        size_t start = tgr_row_start(rows, r), count = tgr_row_start(rows, r + 1) - start;
+        for (size_t k = 0; k < outputs; k++) {
+            double size = fabs(alpha[k]), more = slack * h[r * outputs + k];
+            for (size_t e = 0; job->ceiling && e < count; e++) {
+                size_t j = rows->first ? (size_t)rows->column[start + e] : e;
+                double value = TGR_MIN(fabs(values[start + e]), job->ceiling[j]);
+                sizes[j * outputs + k] += size * value + more * TGR_MIN(value, 1);
+            }
+            if (chunk->model.intercept)
+                sizes[rows->columns * outputs + k] += size + more;
+        }
+    }
+}
+
+/* Whether a row's term in u dwarfs those of ordinary rows. Such terms can cancel exactly and take
+ * the others with them, although a difference of two wild features could still lower f. */
+static bool drowns_others(const dual_job *job, const tgr_chunk *chunk, const double *alpha) {
+    const tgr_rows *rows = &chunk->model.rows;
+    size_t outputs = chunk->worker->risk->spec.shape.width[1];
+    for (size_t k = 0; k < rows->count * outputs; k++) {
+        size_t start = tgr_row_start(rows, k / outputs), end = tgr_row_start(rows, k / outputs + 1);
+        for (size_t e = start; e < end; e++) {
+            size_t j = rows->first ? (size_t)rows->column[e] : e - start;
+            if (fabs(alpha[k] * ((const double *)rows->values)[e]) >
+                chunk->model.weight * job->tangled[j])
+                return true;
+        }
+    }
+    return false;
+}
+
+static void add_dual_rows(const void *context, const tgr_chunk *chunk, double *sum) {
+    const dual_job *job = context;
+    const tgr_risk *risk = chunk->worker->risk;
+    size_t outputs = risk->spec.shape.width[1], count = chunk->model.rows.count;
+    size_t d = risk->base.dimension, length = count * outputs;
+    double *scores = chunk->worker->scratch, *changes = scores + length, gap = 0;
+    memcpy(changes, tgr_chunk_scores(chunk, job->move), length * sizeof(double));
+    double *alpha = tgr_chunk_derivatives(chunk, job->at->x, scores, NULL);
+    for (size_t r = 0; r < count; r++) {
+        tgr_loss_point at = tgr_chunk_point(chunk, scores, alpha, r);
+        tgr_row_hessian_times(job->at->curvature + (chunk->position + r) * outputs, outputs,
+                              changes + r * outputs);
+        gap += risk->spec.shape.loss->dual_gap(&at, changes + r * outputs);
+    }
+    for (size_t k = 0; k < length; k++)
+        alpha[k] = chunk->model.weight * (alpha[k] + changes[k]);
+    sum[d] +=
+        job->tangled && drowns_others(job, chunk, alpha) ? INFINITY : chunk->model.weight * gap;
+    add_sizes(job, chunk, alpha, sum + d + 1);
+    tgr_chunk_add_back(chunk, sum);
+}
+
+static size_t weight_count(const tgr_risk *risk) {
+    return risk->spec.shape.width[0] * risk->spec.shape.width[1];
+}
+
+double tgr_primal_value(const tgr_duality *duality) {
+    double norm = 0;
+    for (size_t j = 0; duality->l1 > 0 && j < weight_count(duality->at->sums->risk); j++)
+        norm += fabs(duality->at->x[j]);
+    return duality->at->value + duality->l1 * norm;
+}
+
+static double clamp(double value, double limit) {
+    return TGR_MAX(-limit, TGR_MIN(value, limit));
+}
+
+/* With R = l1 |x| + (l2/2) x², the part of u within ±l1 meets the l1 term, and the rest the l2
+ * term. Without an l2 term, α must shrink by the factor s that brings every u within ±l1. The dual
+ * objective is concave and at least 0 at α = 0, so that costs at most (1 − s) f(x). */
+static double elastic_gap(const tgr_duality *duality, const double *residual) {
+    const tgr_risk *risk = duality->at->sums->risk;
+    double l1 = duality->l1, l2 = risk->spec.l2, gap = 0, excess = 0;
+    for (size_t j = 0; j < weight_count(risk); j++) {
+        double x = duality->at->x[j], u = residual[j] - l2 * x;
+        double ideal = x == 0 ? clamp(u, l1) : -l2 * x - copysign(l1, x);
+        u -= clamp(u - ideal, duality->rounding[j]);
+        double within = clamp(u, l1);
+        gap += l1 * fabs(x) + (l2 > 0 ? within : u) * x;
+        gap += l2 > 0 ? pow(u - within + l2 * x, 2) / (2 * l2) : 0;
+        excess = TGR_MAX(excess, fabs(u - within));
+    }
+    return l2 > 0 ? gap : fmax(gap, 0) + excess / (l1 + excess) * tgr_primal_value(duality);
+}
+
+double tgr_penalty_gap(const tgr_duality *duality, double *residual) {
+    const tgr_risk *risk = duality->at->sums->risk;
+    const tgr_shape *shape = &risk->spec.shape;
+    if (duality->l1 > 0)
+        return elastic_gap(duality, residual);
+    if (risk->spec.l2 > 0) /* the penalty is diagonal in the user's variables */
+        tgr_basis_map(&risk->basis, TGR_GRADIENT_TO_USER, shape->width[0], shape->width[1], false,
+                      residual);
+    for (size_t j = 0; j < weight_count(risk); j++)
+        residual[j] -= clamp(residual[j], duality->rounding[j]);
+    if (risk->spec.l2 == 0)
+        return risk->base.host.wide->largest(residual, weight_count(risk)) == 0 ? 0 : INFINITY;
+    return risk->base.host.wide->dot(residual, residual, weight_count(risk)) / (2 * risk->spec.l2);
+}
+
+/* To the user's variables, where a replaced feature has the rounding of all that it mixes. */
+static void carry_rounding(const tgr_risk *risk, double *rounding) {
+    size_t outputs = risk->spec.shape.width[1];
+    for (size_t k = risk->basis.count; k-- > 0;) {
+        const tgr_replacement *step = &risk->basis.replacements[k];
+        for (size_t j = 0; step->mixture && j < weight_count(risk); j++)
+            rounding[step->column * outputs + j % outputs] +=
+                fabs(step->mixture[j / outputs]) * rounding[j];
+    }
+}
+
+tgr_status tgr_duality_gap(tgr_duality *duality, const double *move, bool with_rounding,
+                           double *gap, tgr_error *error) {
+    const tgr_risk *risk = duality->at->sums->risk;
+    size_t d = risk->base.dimension, outputs = risk->spec.shape.width[1];
+    if (with_rounding)
+        TGR_TRY(tgr_scaling_find_ceilings(duality->at->sums, duality->scaling, error));
+    const double *ceiling = duality->scaling->ceiling;
+    tgr_row_job job = {.length = 2 * d + 1,
+                       .gradients = 1,
+                       .scratch = 2 * outputs * TGR_LAYER_ROWS,
+                       .context = &(dual_job){duality->at, move, with_rounding ? ceiling : NULL,
+                                              duality->scaling->tangled ? ceiling : NULL},
+                       .add = add_dual_rows};
+    TGR_TRY(tgr_sum_rows(duality->at->sums, &job, duality->sums, error));
+    const double *u = duality->sums, *sizes = u + d + 1;
+
+    /* The errors of a sum of N terms grow like a random walk.  */
+    double share = DBL_EPSILON * (TERM_ROUNDINGS + sqrt(risk->total_rows));
+    bool feasible = true;
+    for (size_t j = 0; j < d; j++) {
+        duality->rounding[j] = share * sizes[j];
+        feasible = feasible && (j < weight_count(risk) || fabs(u[j]) <= duality->rounding[j]);
+    }
+    if (risk->spec.l2 > 0)
+        carry_rounding(risk, duality->rounding);
+    tgr_risk_penalty(risk, outputs, duality->at->x, duality->work);
+    tgr_axpby(risk->base.host.wide, duality->work, 1, duality->work, 1, u, d);
+    duality->weights_gap = u[d] + tgr_penalty_gap(duality, duality->work);
+    double bound = feasible ? duality->weights_gap : INFINITY;
+    *gap = fmin(bound, tgr_primal_value(duality)); /* also if the bound is NaN */
+    return TGR_OK;
+}

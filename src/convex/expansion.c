@@ -1,0 +1,161 @@
+/* The second-order expansion of a linear model's objective. */
+#include "convex/expansion.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+
+void tgr_expansion_release(tgr_expansion *expansion) {
+    free(expansion->x); /* and with it the other vectors */
+    free(expansion->curvature);
+}
+
+static size_t likeliest(const double *p, size_t classes) {
+    size_t top = 0;
+    for (size_t k = 1; k < classes; k++)
+        top = p[k] > p[top] ? k : top;
+    return top;
+}
+
+/* (diag(p) − p pᵀ) v does not change if one number is taken off all of v. Taking off the likeliest
+ * class's entry avoids 1 − p for that class, which has no digits left when p is near 1. */
+void tgr_row_hessian_times(const double *h, size_t outputs, double *v) {
+    if (outputs == 1) {
+        *v *= *h;
+        return;
+    }
+    double shift = v[likeliest(h, outputs)], mean = 0;
+    for (size_t k = 0; k < outputs; k++)
+        mean += h[k] * (v[k] - shift);
+    for (size_t k = 0; k < outputs; k++)
+        v[k] = h[k] * ((v[k] - shift) - mean);
+}
+
+void tgr_row_hessian_diagonal(const double *h, size_t outputs, double *diagonal) {
+    size_t top = likeliest(h, outputs);
+    double others = 0;
+    for (size_t k = 0; k < outputs; k++) {
+        diagonal[k] = h[k] * (1 - h[k]);
+        others += k == top ? 0 : h[k];
+    }
+    diagonal[top] = outputs == 1 ? *h : h[top] * others;
+}
+
+double *tgr_chunk_derivatives(const tgr_chunk *chunk, const double *x, double *scores,
+                              double *loss) {
+    tgr_layers *layers = &chunk->worker->layers;
+    double *derivatives = tgr_chunk_scores(chunk, x), sum = 0;
+    memcpy(scores, derivatives, chunk->model.rows.count * layers->shape->width[1] * sizeof(double));
+    tgr_linear unweighted = chunk->model;
+    unweighted.weight = 1;
+    tgr_layers_derivatives(layers, &unweighted, loss ? &sum : NULL);
+    if (loss)
+        *loss += chunk->model.weight * sum;
+    return derivatives;
+}
+
+/* The sum is the gradient, and then the value. */
+static void expand_rows(const void *context, const tgr_chunk *chunk, double *sum) {
+    const tgr_expansion *expansion = context;
+    const tgr_risk *risk = chunk->worker->risk;
+    size_t outputs = risk->spec.shape.width[1], count = chunk->model.rows.count;
+    double *scores = chunk->worker->scratch;
+    double *derivatives =
+        tgr_chunk_derivatives(chunk, expansion->x, scores, &sum[risk->base.dimension]);
+    for (size_t r = 0; r < count; r++) {
+        tgr_loss_point at = tgr_chunk_point(chunk, scores, derivatives, r);
+        risk->spec.shape.loss->curvature(&at,
+                                         expansion->curvature + (chunk->position + r) * outputs);
+    }
+    tgr_scale(risk->base.host.wide, derivatives, chunk->model.weight, derivatives, count * outputs);
+    tgr_chunk_add_back(chunk, sum);
+}
+
+static tgr_status allocate(tgr_expansion *expansion, tgr_error *error) {
+    const tgr_risk *risk = expansion->sums->risk;
+    size_t stride = tgr_round_up(risk->base.dimension + 1, 8);
+    expansion->x = tgr_aligned(3 * stride, sizeof(double));
+    expansion->curvature =
+        tgr_aligned(tgr_risk_local_rows(risk), risk->spec.shape.width[1] * sizeof(double));
+    TGR_TRY(
+        tgr_group_allocated(risk->base.host.group, expansion->x && expansion->curvature, error));
+    expansion->gradient = expansion->x + stride;
+    expansion->work = expansion->gradient + stride;
+    return TGR_OK;
+}
+
+/* Adds the l2 penalty's gradient at v, and returns its value. */
+static double add_penalty(tgr_expansion *expansion, const double *v, double *out) {
+    const tgr_risk *risk = expansion->sums->risk;
+    double value = tgr_risk_penalty(risk, risk->spec.shape.width[1], v, expansion->work);
+    tgr_axpby(risk->base.host.wide, out, 1, out, 1, expansion->work, risk->base.dimension);
+    return value;
+}
+
+tgr_status tgr_expand(tgr_expansion *expansion, const double *x, const tgr_row_job *rider,
+                      tgr_error *error) {
+    const tgr_risk *risk = expansion->sums->risk;
+    size_t d = risk->base.dimension;
+    if (!expansion->work)
+        TGR_TRY(allocate(expansion, error));
+    if (expansion->valid && memcmp(expansion->x, x, d * sizeof(double)) == 0)
+        return rider ? tgr_sum_rows(expansion->sums, rider, rider->total, error) : TGR_OK;
+    expansion->valid = false;
+    memcpy(expansion->x, x, d * sizeof(double));
+    tgr_row_job job = {.length = d + 1,
+                       .scratch = TGR_LAYER_ROWS * risk->spec.shape.width[1],
+                       .context = expansion,
+                       .add = expand_rows,
+                       .gradients = 1,
+                       .rider = rider};
+    TGR_TRY(tgr_sum_rows(expansion->sums, &job, expansion->gradient, error));
+    expansion->value = expansion->gradient[d] + add_penalty(expansion, x, expansion->gradient);
+    expansion->valid = true;
+    return TGR_OK;
+}
+
+void tgr_add_hessian_product(const void *product, const tgr_chunk *chunk, double *sum) {
+    const tgr_hessian_product *job = product;
+    const tgr_kernels *f64 = chunk->worker->layers.kernels;
+    size_t outputs = chunk->worker->risk->spec.shape.width[1], count = chunk->model.rows.count;
+    const double *h = job->expansion->curvature + chunk->position * outputs;
+    double *moves = tgr_chunk_scores(chunk, job->v);
+    if (outputs == 1)
+        f64->multiply(moves, moves, h, count);
+    for (size_t r = 0; outputs > 1 && r < count; r++)
+        tgr_row_hessian_times(h + r * outputs, outputs, moves + r * outputs);
+    tgr_scale(f64, moves, chunk->model.weight, moves, count * outputs);
+    tgr_chunk_add_back(chunk, sum);
+}
+
+tgr_status tgr_hessian_times(tgr_expansion *expansion, const double *v, double *out,
+                             tgr_error *error) {
+    tgr_row_job job = {.length = expansion->sums->risk->base.dimension,
+                       .context = &(tgr_hessian_product){expansion, v},
+                       .add = tgr_add_hessian_product,
+                       .gradients = 1};
+    TGR_TRY(tgr_sum_rows(expansion->sums, &job, out, error));
+    add_penalty(expansion, v, out);
+    return TGR_OK;
+}
+
+static tgr_status multiply(void *context, const double *v, double *out, tgr_error *error) {
+    return tgr_hessian_times(((tgr_newton_system *)context)->at, v, out, error);
+}
+
+static void precondition(void *context, const double *v, double *out) {
+    const tgr_newton_system *system = context;
+    memcpy(system->copy, v, system->P->dimension * sizeof(double));
+    tgr_precondition(system->P, system->copy, 1, out);
+}
+
+tgr_cg tgr_newton_cg(tgr_newton_system *system, double *solution, double *residual, double *work) {
+    return (tgr_cg){.f64 = system->P->kernels,
+                    .size = system->P->dimension,
+                    .multiply = multiply,
+                    .precondition = precondition,
+                    .context = system,
+                    .solution = solution,
+                    .residual = residual,
+                    .work = work};
+}

@@ -1,0 +1,339 @@
+/* An approximation of a linear model's Hessian, and its inverse. */
+#include "convex/hessian.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "linalg/cholesky.h"
+#include "risk/gram.h"
+
+/* In f32, a preconditioner with a condition number past 1/this would turn the rounding of a
+ * gradient into large steps. */
+static const double SINGLE_RIDGE = 1e-6;
+
+/* See proximal_ridge. The least ridge keeps every pivot, and softmax's flat directions, whose
+ * gradient is all rounding, need more. */
+static const double PULL_RIDGE = 1e-3, LEAST_RIDGE = 2 * TGR_REDUNDANT, LEAST_CLASS_RIDGE = 1e-11;
+
+/* The iterates of a numeric step are documented, and so must not depend on such choices. */
+static const double FIXED_RIDGE = 1e-10;
+
+static const tgr_risk *risk_of(const tgr_hessian *hessian) {
+    return hessian->sums->risk;
+}
+
+/* The classes that have rows and columns of their own in the matrix. */
+static size_t coupled_classes(const tgr_hessian *hessian) {
+    return hessian->inverse.form == TGR_WHOLE ? hessian->inverse.outputs : 1;
+}
+
+static size_t pair_count(const tgr_hessian *hessian) {
+    return coupled_classes(hessian) * (coupled_classes(hessian) + 1) / 2;
+}
+
+/* Softmax is flat where all scores move alike. That direction is given curvature, so that the
+ * matrix has an inverse, except under an l1 penalty, which must be free to move along it. */
+static bool fills_flat_direction(const tgr_hessian *hessian) {
+    return coupled_classes(hessian) == 1 || !hessian->inverse.inverse;
+}
+
+static size_t input_count(const tgr_hessian *hessian) {
+    return hessian->inverse.dimension / hessian->inverse.outputs;
+}
+
+/* The entry for classes k and l of the bound on a row's Hessian. */
+static double bound_entry(const tgr_hessian *hessian, size_t k, size_t l) {
+    double flat = fills_flat_direction(hessian) ? 0 : 1 / (double)coupled_classes(hessian);
+    return risk_of(hessian)->spec.shape.loss->curvature_bound * ((k == l) - flat);
+}
+
+typedef struct {
+    const tgr_hessian *hessian;
+    const tgr_expansion *at;
+    double damping;
+} weighing;
+
+/* Each pair of classes gets its entry of the row's Hessian. Classes that share a matrix get its
+ * mean eigenvalue off the flat direction. */
+static void weigh_rows(const void *context, const tgr_chunk *chunk, double *weights) {
+    const weighing *job = context;
+    size_t outputs = job->hessian->inverse.outputs, classes = coupled_classes(job->hessian);
+    const double *h = job->at->curvature + chunk->position * outputs;
+    double *diagonal = chunk->worker->layers.product; /* idle in a linear model */
+    double on = job->damping * bound_entry(job->hessian, 0, 0),
+           off = job->damping * bound_entry(job->hessian, 0, 1);
+    for (size_t r = 0; outputs == 1 && r < chunk->model.rows.count; r++)
+        weights[r] = h[r] + on;
+    for (size_t r = 0; outputs > 1 && r < chunk->model.rows.count; r++, h += outputs) {
+        double mean = 0, *weight = weights + r;
+        tgr_row_hessian_diagonal(h, outputs, diagonal);
+        for (size_t k = 0; k < outputs; k++)
+            mean += diagonal[k] / (double)(outputs - 1);
+        *weight = mean + on;
+        double filling = fills_flat_direction(job->hessian) ? mean / (double)classes : 0;
+        for (size_t k = 0; classes > 1 && k < classes; k++)
+            for (size_t l = k; l < classes; l++, weight += TGR_LAYER_ROWS)
+                *weight = (k == l ? diagonal[k] + on : off - h[k] * h[l]) + filling;
+    }
+}
+
+static void fill_outputs(const tgr_preconditioner *P, double *array, size_t input, double value) {
+    for (size_t k = 0; k < P->outputs; k++)
+        array[input * P->outputs + k] = value;
+}
+
+/* Centres each feature on its weighted mean, which makes it orthogonal to the intercept. */
+static void invert_diagonal(tgr_hessian *hessian) {
+    const tgr_risk *risk = risk_of(hessian);
+    tgr_preconditioner *P = &hessian->inverse;
+    size_t d = P->features;
+    const double *first = hessian->state, *second = first + d, total = second[d];
+    for (size_t j = 0; j < d; j++) {
+        double shift = P->centre && total > 0 ? first[j] / total : 0;
+        fill_outputs(P, hessian->diagonal, j,
+                     fmax(second[j] - shift * first[j], 0) + risk->spec.l2);
+        if (P->centre)
+            ((double *)P->centre)[j] = hessian->scaling->centre[j] + shift;
+        if (tgr_is_constant(risk, hessian->scaling, j))
+            fill_outputs(P, hessian->diagonal, j, 0);
+    }
+    for (size_t k = 0; k < risk->basis.count; k++) { /* a mixed column's penalty is l2 (1 + ‖β‖²) */
+        const tgr_replacement *step = &risk->basis.replacements[k];
+        double more = step->mixture ? P->kernels->dot(step->mixture, step->mixture, d) : 0;
+        fill_outputs(P, hessian->diagonal, step->column,
+                     hessian->diagonal[step->column * P->outputs] + risk->spec.l2 * more);
+    }
+    if (P->centre)
+        fill_outputs(P, hessian->diagonal, d, total);
+    for (size_t j = 0; j < P->dimension; j++) {
+        double penalty = j < d * P->outputs ? risk->spec.l2 : 0, entry = hessian->diagonal[j];
+        ((double *)P->matrix)[j] =
+            entry > 0
+                ? 1 / (hessian->diagonal_share * entry + (1 - hessian->diagonal_share) * penalty)
+                : 0;
+    }
+}
+
+tgr_status tgr_add_penalty_matrix(const tgr_risk *risk, const size_t *columns, size_t size,
+                                  double *matrix, size_t row, size_t column, tgr_error *error) {
+    if (!risk->basis.mixtures || risk->spec.l2 == 0) {
+        for (size_t i = 0; i < size; i++)
+            matrix[i * (row + column)] += risk->spec.l2;
+        return TGR_OK;
+    }
+    double *unit = tgr_zeros(2 * tgr_risk_inputs(risk), sizeof(double));
+    if (!unit)
+        return tgr_no_memory(error);
+    double *image = unit + tgr_risk_inputs(risk);
+    for (size_t i = 0; i < size; i++) {
+        unit[columns ? columns[i] : i] = 1;
+        tgr_risk_penalty(risk, 1, unit, image);
+        unit[columns ? columns[i] : i] = 0;
+        for (size_t j = 0; j < size; j++)
+            matrix[i * row + j * column] += image[columns ? columns[j] : j];
+    }
+    free(unit);
+    return TGR_OK;
+}
+
+static bool is_constant(const tgr_hessian *hessian, size_t input) {
+    return input < hessian->inverse.features &&
+           tgr_is_constant(risk_of(hessian), hessian->scaling,
+                           hessian->columns ? hessian->columns[input] : input);
+}
+
+/* Lays the Gram matrices out as one symmetric matrix over parameters j × classes + k. A constant
+ * feature gets no curvature, and so keeps its weight of 0. */
+static tgr_status assemble(const tgr_hessian *hessian, double *matrix, tgr_error *error) {
+    const tgr_risk *risk = risk_of(hessian);
+    size_t block = input_count(hessian), classes = coupled_classes(hessian), size = block * classes;
+    const double *gram = hessian->state;
+    for (size_t k = 0; k < classes; k++)
+        for (size_t l = k; l < classes; l++, gram += block * block)
+            for (size_t i = 0; i < block; i++)
+                for (size_t j = 0; j < block; j++) {
+                    size_t row = i * classes + k, column = j * classes + l;
+                    matrix[row * size + column] = matrix[column * size + row] =
+                        tgr_gram_entry(gram, block, i, j);
+                }
+    for (size_t k = 0; k < classes; k++)
+        TGR_TRY(tgr_add_penalty_matrix(risk, hessian->columns, hessian->inverse.features,
+                                       matrix + k * (size + 1), classes * size, classes, error));
+    for (size_t i = 0; i < size; i++)
+        for (size_t j = 0; j < size && is_constant(hessian, i / classes); j++)
+            matrix[i * size + j] = matrix[j * size + i] = 0;
+    return TGR_OK;
+}
+
+/* LAPACK rounds differently on different CPUs, so only rank 0 calls it. */
+tgr_status tgr_invert_on_all_ranks(const tgr_host *host, double *matrix, size_t size,
+                                   double least_pivot, double ridge, tgr_error *error) {
+    tgr_status status = TGR_OK;
+    if (tgr_group_rank(host->group) == 0 &&
+        !tgr_invert_independent(matrix, size, least_pivot, ridge))
+        status =
+            tgr_fail(error, TGR_INVALID, "the features are too large to square, or memory ran out");
+    TGR_TRY(tgr_group_agree(host->group, status, error));
+    return tgr_group_broadcast(host->group, matrix, size * size * sizeof(double), error);
+}
+
+/* An l1 penalty also pulls along flat directions, so its proximal map needs a definite matrix. The
+ * share that is added to a diagonal entry lets that pull move the weight by 1/PULL_RIDGE times the
+ * scale of the scores in one step: far enough to arrive at once, and near enough to keep its
+ * digits.
+ */
+static double proximal_ridge(const tgr_hessian *hessian, size_t j) {
+    const tgr_preconditioner *P = &hessian->inverse;
+    if (hessian->fixed)
+        return FIXED_RIDGE;
+    bool regression = risk_of(hessian)->spec.shape.loss->task == TGR_REGRESSION;
+    double scale = regression ? fmax(hessian->scaling->target_variance, DBL_MIN) : 1;
+    double pull =
+        j < P->features * P->outputs ? hessian->l1 / sqrt(hessian->diagonal[j] * scale) : 1;
+    return fmax(PULL_RIDGE * fmin(pull, 1), P->outputs > 1 ? LEAST_CLASS_RIDGE : LEAST_RIDGE);
+}
+
+/* Leaves the Hessian where its inverse belongs. */
+static tgr_status make_matrix(tgr_hessian *hessian, tgr_error *error) {
+    tgr_preconditioner *P = &hessian->inverse;
+    size_t size = input_count(hessian) * coupled_classes(hessian);
+    double *matrix = P->matrix;
+    TGR_TRY(assemble(hessian, matrix, error));
+    for (size_t j = 0; j < P->dimension; j++)
+        hessian->diagonal[j] = matrix[(P->form == TGR_WHOLE ? j : j / P->outputs) * (size + 1)];
+    for (size_t j = 0; P->inverse && j < size; j++) {
+        double *entry = &matrix[j * size + j];
+        *entry = *entry > 0 ? *entry * (1 + proximal_ridge(hessian, j)) : 1;
+    }
+    if (P->inverse)
+        memcpy(P->inverse, matrix, P->entries * sizeof(double));
+    P->version++;
+    return TGR_OK;
+}
+
+static tgr_status invert_full(tgr_hessian *hessian, tgr_error *error) {
+    const tgr_host *host = &risk_of(hessian)->base.host;
+    size_t size = input_count(hessian) * coupled_classes(hessian);
+    TGR_TRY(make_matrix(hessian, error));
+    return tgr_invert_on_all_ranks(host, hessian->inverse.matrix, size, TGR_REDUNDANT,
+                                   hessian->single ? SINGLE_RIDGE : 0, error);
+}
+
+tgr_status tgr_hessian_invert(tgr_hessian *hessian, tgr_error *error) {
+    if (hessian->inverse.form != TGR_DIAGONAL)
+        return invert_full(hessian, error);
+    invert_diagonal(hessian);
+    return TGR_OK;
+}
+
+static tgr_status refresh(tgr_hessian *hessian, tgr_expansion *at, const double *x, tgr_refresh how,
+                          double *scratch, double *change, tgr_error *error) {
+    const tgr_preconditioner *P = &hessian->inverse;
+    const double *centre = hessian->scaling->centre;
+    weighing job = {hessian, at, how.damping};
+    tgr_moment_job moments = {.centre = centre, .powers = 2, .weigh = weigh_rows, .context = &job};
+    tgr_gram_job grams = {
+        .centre = centre, .matrices = pair_count(hessian), .weigh = weigh_rows, .context = &job};
+    tgr_row_job rider = P->form == TGR_DIAGONAL
+                            ? tgr_moment_rows(risk_of(hessian), &moments, scratch)
+                            : tgr_gram_rows(risk_of(hessian), &grams, scratch);
+    TGR_TRY(tgr_expand(at, x, &rider, error));
+    tgr_axpby(P->kernels, hessian->state, how.memory, hessian->state, 1 - how.memory, scratch,
+              hessian->length);
+
+    size_t stride = P->form == TGR_WHOLE ? 1 : P->outputs; /* of the entries that differ */
+    for (size_t j = 0; j < P->dimension; j += stride)
+        scratch[j / stride] = tgr_preconditioner_diagonal(P, j);
+    TGR_TRY(tgr_hessian_invert(hessian, error));
+    *change = 1;
+    for (size_t j = 0; j < P->dimension; j += stride) {
+        double before = scratch[j / stride], after = tgr_preconditioner_diagonal(P, j);
+        if (before > 0 && after > 0)
+            *change = TGR_MAX(*change, TGR_MAX(before, after) / TGR_MIN(before, after));
+    }
+    return TGR_OK;
+}
+
+tgr_status tgr_hessian_refresh(tgr_hessian *hessian, tgr_expansion *at, const double *x,
+                               tgr_refresh how, double *change, tgr_error *error) {
+    double *scratch = tgr_aligned(hessian->length, sizeof(double));
+    tgr_status status = tgr_group_allocated(risk_of(hessian)->base.host.group, scratch, error);
+    if (status == TGR_OK)
+        status = refresh(hessian, at, x, how, scratch, change, error);
+    free(scratch);
+    return status;
+}
+
+static void moments_from_scaling(const tgr_scaling *scaling, size_t features, double *moments) {
+    for (size_t j = 0; j < features; j++) {
+        moments[j] = scaling->mean[j] - scaling->centre[j];
+        moments[features + j] = scaling->variance[j] + moments[j] * moments[j];
+    }
+    moments[2 * features] = 1;
+}
+
+static tgr_status allocate(tgr_hessian *hessian, tgr_form form, size_t features, tgr_error *error) {
+    const tgr_risk *risk = risk_of(hessian);
+    const tgr_shape *shape = &risk->spec.shape;
+    size_t inputs = features + shape->intercept;
+    tgr_preconditioner *P = &hessian->inverse;
+    *P = (tgr_preconditioner){.kernels = risk->base.host.wide,
+                              .form = form,
+                              .dimension = inputs * shape->width[1],
+                              .features = features,
+                              .outputs = shape->width[1]};
+    hessian->length =
+        form == TGR_DIAGONAL ? 2 * features + 1 : pair_count(hessian) * inputs * inputs;
+    hessian->state = tgr_zeros(hessian->length + features, sizeof(double));
+    hessian->diagonal = tgr_aligned(P->dimension, sizeof(double));
+    bool ready = tgr_preconditioner_init(P, shape->intercept, hessian->l1 > 0) && hessian->state &&
+                 hessian->diagonal;
+    for (size_t j = 0; ready && P->centre && j < features; j++)
+        ((double *)P->centre)[j] =
+            hessian->scaling->centre[hessian->columns ? hessian->columns[j] : j];
+    return tgr_group_allocated(risk->base.host.group, ready, error);
+}
+
+tgr_status tgr_hessian_init(tgr_hessian *hessian, tgr_form form, const double *gram,
+                            tgr_error *error) {
+    TGR_TRY(allocate(hessian, form, risk_of(hessian)->table.columns, error));
+    size_t classes = coupled_classes(hessian), block = hessian->length / pair_count(hessian);
+    double *unweighted = hessian->state + hessian->length - block, *pair = hessian->state;
+    if (form == TGR_DIAGONAL)
+        moments_from_scaling(hessian->scaling, hessian->inverse.features, unweighted);
+    else if (gram)
+        memcpy(unweighted, gram, block * sizeof(double));
+    else
+        TGR_TRY(tgr_gram(hessian->sums,
+                         &(tgr_gram_job){.centre = hessian->scaling->centre, .matrices = 1},
+                         unweighted, error));
+    for (size_t k = 0; k < classes; k++) /* the last pair overwrites `unweighted` */
+        for (size_t l = k; l < classes; l++, pair += block)
+            tgr_scale(hessian->inverse.kernels, pair, bound_entry(hessian, k, l), unweighted,
+                      block);
+    return tgr_hessian_invert(hessian, error);
+}
+
+tgr_status tgr_hessian_block(tgr_hessian *block, const tgr_hessian *all, const tgr_expansion *at,
+                             const size_t *columns, size_t count, double damping,
+                             tgr_error *error) {
+    *block = (tgr_hessian){
+        .sums = all->sums, .scaling = all->scaling, .columns = columns, .l1 = all->l1};
+    TGR_TRY(allocate(block, TGR_WHOLE, count, error));
+    tgr_gram_job grams = {.centre = all->scaling->centre,
+                          .columns = columns,
+                          .column_count = count,
+                          .matrices = pair_count(block),
+                          .weigh = weigh_rows,
+                          .context = &(weighing){block, at, damping}};
+    TGR_TRY(tgr_gram(block->sums, &grams, block->state, error));
+    return make_matrix(block, error);
+}
+
+void tgr_hessian_release(tgr_hessian *hessian) {
+    tgr_preconditioner_release(&hessian->inverse);
+    free(hessian->state);
+    free(hessian->diagonal);
+}

@@ -1,0 +1,330 @@
+/* The objective of a linear model on data. */
+#include "convex/linear.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "convex/certificate.h"
+#include "convex/collinear.h"
+#include "convex/form.h"
+#include "convex/newton.h"
+#include "convex/separation.h"
+#include "convex/smoothness.h"
+#include "convex/survey.h"
+#include "convex/working_set.h"
+#include "risk/gradient.h"
+#include "risk/rewrite.h"
+
+/* An exact fit has f* = 0, so there the gap is relative to this share of the targets' variance.
+ * Times the default tolerance, that is some hundred times the square of the precision. */
+static const double LEAST_SCALE[] = {[TGR_F32] = 1e-7, [TGR_F64] = 1e-16};
+
+/* The inverse diagonal spreads the many eigenvalues that equal l2 over a wide range. So a feature's
+ * own curvature counts only for this share beside l2, as in LIBLINEAR. That still evens out units.
+ * Conjugate gradients remove the large eigenvalues that are left, but a step must stay below them,
+ * so gradient methods take more.
+ */
+static const double NEWTON_DIAGONAL_SHARE = 0.01, DIAGONAL_SHARE = 0.1;
+
+typedef struct {
+    tgr_risk risk;
+    tgr_row_sums sums;
+    tgr_scaling scaling;
+    tgr_expansion expansion;
+
+    /* A run that stops by a tolerance needs a Hessian to judge its gradient by, even if the engine
+     * applies no preconditioner. */
+    tgr_hessian hessian;
+    bool applied, by_newton;
+    tgr_free_set free_set; /* with an l1 penalty */
+    bool separation_known;
+    tgr_certificate separation;
+
+    /* With an l1 penalty and the diagonal form, the engine moves only the features of a working
+     * set. The thousands that stay at 0 would otherwise dictate the step. */
+    double *members;             /* 1 or 0 per feature; NULL if all may move */
+    tgr_preconditioner screened; /* the inverse, with 0 for the others */
+
+    double *work; /* two vectors */
+} linear_model;
+
+static const tgr_preconditioner *applied_inverse(const linear_model *self) {
+    return self->members ? &self->screened : &self->hessian.inverse;
+}
+
+/* Gives the engine the inverse, and the solver the curvatures that weigh disagreement. Nodes whose
+ * weights differ by δ predict alike if their biases differ by −centreᵀ δ. So a bias is given the
+ * curvature that is left when the weights are free to make up for it. */
+static void publish(linear_model *self) {
+    tgr_objective *base = &self->risk.base;
+    const tgr_preconditioner *P = &self->hessian.inverse;
+    double *curvature = memcpy(self->work, self->hessian.diagonal, P->dimension * sizeof(double));
+    for (size_t k = 0; P->centre && k < P->outputs; k++) {
+        double compliance = 0;
+        for (size_t j = 0; j <= P->features; j++) {
+            double lever = j < P->features ? ((const double *)P->centre)[j] : 1;
+            double entry = curvature[j * P->outputs + k];
+            compliance += entry > 0 ? lever * lever / entry : 0;
+        }
+        curvature[P->features * P->outputs + k] = compliance > 0 ? 1 / compliance : 0;
+    }
+    base->host.kernels->narrow(base->curvature, curvature, P->dimension);
+    for (size_t k = 0; self->members && k < P->outputs; k++)
+        for (size_t j = 0, e = k; e < P->dimension; j++, e += P->outputs) {
+            bool moves = j == P->features || self->members[j] > 0;
+            ((double *)self->screened.matrix)[e] = moves ? ((const double *)P->matrix)[e] : 0;
+        }
+    if (self->applied)
+        tgr_preconditioner_narrow(&base->preconditioner, applied_inverse(self));
+}
+
+/* The preconditioner holds the inverse of each feature's variance. */
+static tgr_status check_range(const linear_model *self, tgr_error *error) {
+    const tgr_risk *risk = &self->risk;
+    for (size_t j = 0; risk->base.host.kernels->precision == TGR_F32 && j < risk->table.columns;
+         j++)
+        if (self->scaling.variance[j] > 1 / FLT_MIN)
+            return tgr_fail(error, TGR_INVALID,
+                            "feature %zu has values whose squares are past the range of f32: use "
+                            "--precision f64, or --na if they are codes for missing cells",
+                            (risk->basis.kept ? risk->basis.kept[j] : j) + 1);
+    return TGR_OK;
+}
+
+static tgr_status choose_variables(linear_model *self, const tgr_preparation *request,
+                                   tgr_form form, double **gram, tgr_error *error) {
+    tgr_risk *risk = &self->risk;
+    self->scaling.wary = request->tuned && !request->compresses;
+    TGR_TRY(tgr_scaling_measure(&self->sums, &self->scaling, error));
+    if (!((self->applied || request->newton) && request->tuned && request->linear))
+        return TGR_OK;
+    TGR_TRY(tgr_remove_offsets(risk, &self->sums, &self->scaling, error));
+    TGR_TRY(check_range(self, error));
+    /* An l1 penalty has a simple proximal map only on the user's own features. */
+    if (request->l1 > 0 || request->precondition == TGR_PRECONDITION_DIAGONAL)
+        return TGR_OK;
+    return tgr_separate_collinear(risk, &self->sums, &self->scaling, form, gram, error);
+}
+
+static double diagonal_share(const tgr_risk *risk, const tgr_preparation *request) {
+    if (!request->tuned || risk->spec.l2 == 0 || request->l1 > 0)
+        return 1;
+    return request->newton ? NEWTON_DIAGONAL_SHARE : DIAGONAL_SHARE;
+}
+
+static bool allocate(linear_model *self, double l1) {
+    tgr_objective *base = &self->risk.base;
+    const tgr_preconditioner *P = &self->hessian.inverse;
+    if (self->applied) {
+        base->preconditioner = *P;
+        base->preconditioner.kernels = base->host.kernels;
+        if (!tgr_preconditioner_init(&base->preconditioner, P->centre, l1 > 0))
+            return false;
+    }
+    self->work = tgr_aligned(2 * P->dimension, sizeof(double));
+    return self->work && (l1 == 0 || tgr_free_set_init(&self->free_set, &self->hessian, l1));
+}
+
+static tgr_status start_working_set(linear_model *self, tgr_error *error) {
+    self->screened = self->hessian.inverse;
+    self->screened.matrix = tgr_aligned(self->screened.entries, sizeof(double));
+    TGR_TRY(tgr_group_allocated(self->risk.base.host.group, self->screened.matrix, error));
+    self->members = self->hessian.state + self->hessian.length;
+    memset(self->work, 0, self->screened.dimension * sizeof(double));
+    TGR_TRY(tgr_expand(&self->expansion, self->work, NULL, error));
+    return tgr_grow_working_set(&self->expansion, &self->hessian, self->members, &(bool){false},
+                                error);
+}
+
+static tgr_status prepare(tgr_objective *objective, const tgr_preparation *request,
+                          tgr_error *error) {
+    linear_model *self = (linear_model *)objective;
+    tgr_risk *risk = &self->risk;
+    const tgr_loss *loss = risk->spec.shape.loss;
+    if (loss->setback && risk->spec.l2 == 0 && request->l1 == 0) /* one wrong row costs log 2 */
+        objective->separable_below = M_LN2 / 2 / risk->total_rows;
+    if (request->linear && !request->compresses)
+        TGR_TRY(tgr_drop_unused_features(risk, error));
+    self->by_newton = request->newton;
+    self->applied = !request->newton && tgr_wants_preconditioner(request);
+    if (!self->applied && !request->tuned && !request->stops)
+        return tgr_risk_settle(risk, request->l1, error);
+
+    tgr_form form = TGR_DIAGONAL;
+    if (self->applied)
+        TGR_TRY(tgr_choose_form(risk, request->precondition, request->l1 > 0, &form, error));
+    if (request->newton)
+        form = tgr_choose_newton_form(risk, request->precondition, request->l1 > 0);
+    double *gram = NULL;
+    tgr_status status = choose_variables(self, request, form, &gram, error);
+    if (status == TGR_OK)
+        status = tgr_risk_settle(risk, request->l1, error);
+    self->hessian = (tgr_hessian){.sums = &self->sums,
+                                  .scaling = &self->scaling,
+                                  .single = objective->host.kernels->precision == TGR_F32,
+                                  .fixed = !request->tuned,
+                                  .l1 = request->l1,
+                                  .diagonal_share = diagonal_share(risk, request)};
+    if (status == TGR_OK)
+        status = tgr_hessian_init(&self->hessian, form, gram, error);
+    free(gram);
+    TGR_TRY(status);
+    TGR_TRY(tgr_group_allocated(objective->host.group, allocate(self, request->l1), error));
+    if (request->l1 > 0 && form == TGR_DIAGONAL && self->applied && request->tuned &&
+        request->refreshable)
+        TGR_TRY(start_working_set(self, error));
+    publish(self);
+    objective->surveys = request->tuned;
+    objective->whole_hessian = form == TGR_WHOLE;
+    if (request->tuned && (!loss->quadratic || self->members)) {
+        objective->refresh_work = tgr_hessian_work(risk, form) / objective->host.nodes;
+        objective->state = self->hessian.state;
+        objective->state_length = self->hessian.length + (self->members ? risk->table.columns : 0);
+    }
+    return TGR_OK;
+}
+
+static tgr_status smoothness(tgr_objective *objective, const tgr_measurement *now,
+                             tgr_smoothness *found, tgr_error *error) {
+    linear_model *self = (linear_model *)objective;
+    tgr_preconditioner identity = {.kernels = objective->host.wide,
+                                   .dimension = objective->dimension};
+    const tgr_preconditioner *P = self->applied ? applied_inverse(self) : &identity;
+    TGR_TRY(tgr_expand(&self->expansion, now->x, NULL, error));
+    TGR_TRY(tgr_node_smoothness(&self->expansion, P, tgr_power_steps(P), found, error));
+    if (P->form != TGR_WHOLE)
+        return tgr_pooled_smoothness(&self->expansion, P, TGR_LANCZOS_STEPS, found, error);
+    found->L = found->mu = fmin(found->L_mean, 1); /* P H is the identity, or is on its way there */
+    return TGR_OK;
+}
+
+static tgr_status refresh(tgr_objective *objective, const double *x, tgr_refresh how,
+                          double *change, tgr_error *error) {
+    linear_model *self = (linear_model *)objective;
+    TGR_TRY(tgr_hessian_refresh(&self->hessian, &self->expansion, x, how, change, error));
+    bool grew = false;
+    if (self->members)
+        TGR_TRY(
+            tgr_grow_working_set(&self->expansion, &self->hessian, self->members, &grew, error));
+    *change = grew ? INFINITY : *change;
+    publish(self);
+    return TGR_OK;
+}
+
+static tgr_status restore(tgr_objective *objective, tgr_error *error) {
+    linear_model *self = (linear_model *)objective;
+    TGR_TRY(tgr_hessian_invert(&self->hessian, error));
+    publish(self);
+    return TGR_OK;
+}
+
+/* ½ gᵀ P g, which is Newton's decrement if P is the inverse Hessian. */
+static double gap(tgr_objective *objective, const tgr_measurement *now, double step) {
+    linear_model *self = (linear_model *)objective;
+    if (!self->work)
+        return NAN;
+    if (objective->penalty) {
+        tgr_free_set_find(&self->free_set, now->x, now->gradient, self->applied ? step : 1);
+        double estimate = tgr_free_set_gap(&self->free_set, now->x, now->gradient);
+        /* The bound is linear in the gradient's error, where the estimate is quadratic. One more
+         * Newton step removes that error for less than the proof's own steps would cost. */
+        return self->by_newton ? sqrt(estimate * now->objective) : estimate;
+    }
+    size_t d = objective->dimension;
+    memcpy(self->work, now->gradient, d * sizeof(double));
+    return fabs(tgr_preconditioned_squares(&self->hessian.inverse, self->work, self->work + d)) / 2;
+}
+
+static double gap_scale(const tgr_objective *objective, double value, double first_value) {
+    const linear_model *self = (const linear_model *)objective;
+    const tgr_shape *shape = &self->risk.spec.shape;
+    double explainable = shape->loss->task == TGR_REGRESSION ? first_value : 0;
+    if (shape->intercept && self->scaling.target_variance > 0)
+        explainable = fmin(explainable, self->scaling.target_variance / 2);
+    double least = LEAST_SCALE[objective->host.kernels->precision] * explainable;
+    return fmax(tgr_shape_loss_scale(shape, fmax(value, least)), DBL_MIN);
+}
+
+static tgr_status certify(tgr_objective *objective, const tgr_measurement *now, double step,
+                          const tgr_gap_claim *claim, tgr_certificate *certificate,
+                          tgr_error *error) {
+    linear_model *self = (linear_model *)objective;
+    tgr_free_set *set = objective->penalty ? &self->free_set : NULL;
+    if (objective->separable_below > 0 && !self->separation_known)
+        TGR_TRY(tgr_find_separation(&self->expansion, &self->scaling, &self->separation, error));
+    self->separation_known = true;
+    if (self->separation.unbounded) { /* all that is known is that f* ≥ 0 */
+        *certificate = self->separation;
+        certificate->bound = certificate->estimate = now->objective;
+        return TGR_OK;
+    }
+    TGR_TRY(tgr_expand(&self->expansion, now->x, NULL, error));
+    if (set) {
+        tgr_free_set_find(set, now->x, self->expansion.gradient, self->applied ? step : 1);
+        TGR_TRY(tgr_free_set_restrict(set, error));
+    }
+    TGR_TRY(tgr_certify(&self->expansion, &self->hessian, set, claim, certificate, error));
+    certificate->obscured = self->scaling.tangled;
+    return TGR_OK;
+}
+
+static tgr_status newton(tgr_objective *objective, tgr_newton_memory *memory, double *x,
+                         double *length, double *change, tgr_error *error) {
+    linear_model *self = (linear_model *)objective;
+    return tgr_newton_step(&self->expansion, &self->hessian, memory, x, length, change, error);
+}
+
+static tgr_status mean(tgr_objective *objective, const tgr_node_rows *nodes, double *x,
+                       tgr_error *error) {
+    return tgr_survey_mean(&((linear_model *)objective)->sums, nodes, x, error);
+}
+
+static tgr_status survey(tgr_objective *objective, const tgr_node_rows *nodes, const double *x,
+                         double *gradient, tgr_measurement *now, tgr_error *error) {
+    tgr_expansion *at = &((linear_model *)objective)->expansion;
+    TGR_TRY(nodes ? tgr_survey_about(at, nodes, x, now, error) : tgr_expand(at, x, NULL, error));
+    now->objective = at->value;
+    memcpy(gradient, at->gradient, objective->dimension * sizeof(double));
+    return TGR_OK;
+}
+
+static void release(tgr_objective *objective) {
+    linear_model *self = (linear_model *)objective;
+    tgr_free_set_release(&self->free_set);
+    tgr_hessian_release(&self->hessian);
+    tgr_expansion_release(&self->expansion);
+    tgr_scaling_release(&self->scaling);
+    tgr_row_sums_release(&self->sums);
+    tgr_risk_release(&self->risk);
+    free(self->screened.matrix);
+    free(self->work);
+    free(self);
+}
+
+static const tgr_objective_operations operations = {.gradient = tgr_risk_gradient,
+                                                    .free = release,
+                                                    .prepare = prepare,
+                                                    .map = tgr_risk_map,
+                                                    .smoothness = smoothness,
+                                                    .refresh = refresh,
+                                                    .restore = restore,
+                                                    .gap = gap,
+                                                    .gap_scale = gap_scale,
+                                                    .certify = certify,
+                                                    .newton = newton,
+                                                    .mean = mean,
+                                                    .survey = survey};
+
+tgr_status tgr_linear_model_new(const tgr_host *host, const tgr_risk_spec *spec, tgr_data *data,
+                                const tgr_shards *shards, tgr_risk **risk, tgr_error *error) {
+    linear_model *self = tgr_zeros(1, sizeof *self);
+    if (!self)
+        return tgr_no_memory(error);
+    self->risk.base.operations = &operations;
+    self->risk.base.convex = true;
+    self->sums.risk = *risk = &self->risk;
+    self->expansion.sums = &self->sums;
+    return tgr_risk_init(*risk, host, spec, data, shards, error);
+}

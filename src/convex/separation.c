@@ -1,0 +1,189 @@
+/* Finding that a model without a penalty has no finite optimum. */
+#include "convex/separation.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "convex/form.h"
+#include "convex/newton.h"
+
+/* A step is tested once its slope is below this share of f. Its errors are then below the root of
+ * that, so parts of it, and setbacks, below the second share count as 0. */
+static const double TESTED_SHARE = 1e-10, NEGLIGIBLE = 1e-5;
+
+/* So many steps take a row's loss through the range of a double, and saturate a value of 1e37. */
+enum { MOST_STEPS = 120, WHOLE_PARAMETERS = 1024 };
+
+/* Newton's step gains 1 in the score of a row that is being driven to a loss of 0. */
+static const double LEAST_GAIN = 0.5;
+
+/* A feature is named if its effect is at least this share of the largest. */
+static const double NAMED_SHARE = 0.2;
+
+/* A feature is pure if at least this share of its squares lies in the rows that gain. */
+static const double PURE_SHARE = 0.999;
+
+/* After these counts come each feature's squares in the rows that gain. */
+enum { SET_BACK, GAINING, COUNTS };
+
+/* The largest Σ_j |a_j v_jk| over outputs k: what a row's move is rounded against. A setback of
+ * 1e-9 is no error if the direction moves that row by only 1e-9. */
+static double reach_of(const tgr_chunk *chunk, size_t r, const double *v, size_t outputs) {
+    const tgr_rows *rows = &chunk->model.rows;
+    size_t start = tgr_row_start(rows, r), count = tgr_row_start(rows, r + 1) - start;
+    double most = 0;
+    for (size_t k = 0; k < outputs; k++) {
+        double sum = chunk->model.intercept ? fabs(v[rows->columns * outputs + k]) : 0;
+        for (size_t e = 0; e < count; e++) {
+            size_t j = rows->first ? (size_t)rows->column[start + e] : e;
+            sum += fabs(((const double *)rows->values)[start + e] * v[j * outputs + k]);
+        }
+        most = fmax(most, sum);
+    }
+    return most;
+}
+
+static void count_rows(const void *context, const tgr_chunk *chunk, double *counts) {
+    const tgr_shape *shape = &chunk->worker->risk->spec.shape;
+    size_t outputs = shape->width[1];
+    double *move = tgr_chunk_scores(chunk, context);
+    for (size_t r = 0; r < chunk->model.rows.count; r++, move += outputs) {
+        tgr_loss_point at = {.outputs = outputs,
+                             .target = ((const double *)chunk->model.target)[r],
+                             .parameter = shape->parameter};
+        double setback = shape->loss->setback(&at, move);
+        counts[SET_BACK] +=
+            setback > NEGLIGIBLE ||
+            (setback > 0 && setback > NEGLIGIBLE * reach_of(chunk, r, context, outputs));
+        for (size_t k = 0; k < outputs; k++)
+            move[k] = -move[k];
+        if (shape->loss->setback(&at, move) < LEAST_GAIN)
+            continue;
+        counts[GAINING]++;
+        const tgr_rows *rows = &chunk->model.rows;
+        for (size_t start = tgr_row_start(rows, r), e = start; e < tgr_row_start(rows, r + 1); e++)
+            counts[COUNTS + (rows->first ? (size_t)rows->column[e] : e - start)] +=
+                chunk->model.weight * pow(((const double *)rows->values)[e], 2);
+    }
+}
+
+/* The root mean square of an input, which is 1 for the intercept. */
+static double size_of(const tgr_risk *risk, const tgr_scaling *scaling, size_t j) {
+    return j < risk->table.columns ? hypot(scaling->mean[j], sqrt(scaling->variance[j])) : 1;
+}
+
+static void drop_negligible(const tgr_risk *risk, const tgr_scaling *scaling, double *direction) {
+    size_t outputs = risk->spec.shape.width[1];
+    double most = 0;
+    for (size_t j = 0; j < risk->base.dimension; j++)
+        most = fmax(most, fabs(direction[j]) * size_of(risk, scaling, j / outputs));
+    double least = NEGLIGIBLE * fmin(most, 1) / sqrt(risk->total_rows);
+    for (size_t j = 0; j < risk->base.dimension; j++)
+        if (fabs(direction[j]) * size_of(risk, scaling, j / outputs) < least)
+            direction[j] = 0;
+}
+
+/* Leaves in direction[j] the effect of feature j: the spread of its weights over the outputs, or
+ * its one weight, times its standard deviation. */
+static void find_effects(const tgr_risk *risk, const tgr_scaling *scaling, double *direction) {
+    size_t outputs = risk->spec.shape.width[1];
+    for (size_t j = 0; j < risk->table.columns; j++) {
+        const double *weights = direction + j * outputs;
+        double least = outputs == 1 ? 0 : weights[0], most = least;
+        for (size_t k = 0; k < outputs; k++) {
+            least = fmin(least, weights[k]);
+            most = fmax(most, weights[k]);
+        }
+        direction[j] = (most - least) * sqrt(scaling->variance[j]);
+    }
+}
+
+static void name_features(const tgr_risk *risk, double *effects, tgr_certificate *certificate) {
+    double most = risk->base.host.wide->largest(effects, risk->table.columns);
+    while (certificate->separating_count < TGR_MOST_SEPARATING) {
+        size_t best = 0;
+        for (size_t j = 1; j < risk->table.columns; j++)
+            best = effects[j] > effects[best] ? j : best;
+        if (!(effects[best] > NAMED_SHARE * most))
+            break;
+        effects[best] = 0;
+        certificate->separating[certificate->separating_count++] =
+            risk->basis.kept ? risk->basis.kept[best] : best;
+    }
+}
+
+/* One-hot features add up to the intercept, so a direction may also move some that have no part in
+ * it. If any features lie only in the rows that gain, those are the ones to name. */
+static void prefer_pure(const tgr_risk *risk, const tgr_scaling *scaling, const double *squares,
+                        double *effects) {
+    bool any = false;
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t j = 0; j < risk->table.columns; j++) {
+            bool pure =
+                effects[j] > 0 && squares[j] >= PURE_SHARE * pow(size_of(risk, scaling, j), 2);
+            any = any || pure;
+            if (pass == 1 && any && !pure)
+                effects[j] = 0;
+        }
+}
+
+/* The direction, which is overwritten, has such a length that the rows that gain along it gain
+ * about 1 in their scores, or more. */
+static tgr_status test(tgr_row_sums *sums, const tgr_scaling *scaling, double *direction,
+                       double *counts, tgr_certificate *certificate, tgr_error *error) {
+    const tgr_risk *risk = sums->risk;
+    drop_negligible(risk, scaling, direction);
+    tgr_row_job job = {
+        .length = COUNTS + risk->table.columns, .context = direction, .add = count_rows};
+    TGR_TRY(tgr_sum_rows(sums, &job, counts, error));
+    certificate->unbounded = counts[SET_BACK] == 0 && counts[GAINING] > 0;
+    if (certificate->unbounded) {
+        find_effects(risk, scaling, direction);
+        prefer_pure(risk, scaling, counts + COUNTS, direction);
+        name_features(risk, direction, certificate);
+    }
+    return TGR_OK;
+}
+
+static tgr_status follow(tgr_expansion *at, tgr_hessian *hessian, double *x,
+                         tgr_certificate *certificate, tgr_error *error) {
+    const tgr_objective *base = &at->sums->risk->base;
+    size_t d = base->dimension;
+    double *direction = x + d, *counts = direction + d, change = INFINITY, length = 1;
+    tgr_newton_memory memory = {.share = 1};
+    TGR_TRY(tgr_expand(at, x, NULL, error));
+
+    for (int step = 0; step < MOST_STEPS && length > 0 && !certificate->unbounded; step++) {
+        memcpy(direction, x, d * sizeof(double));
+        if (at->value < base->separable_below) /* x itself classifies every row rightly */
+            return test(at->sums, hessian->scaling, direction, counts, certificate, error);
+        TGR_TRY(tgr_newton_step(at, hessian, &memory, x, &length, &change, error));
+        if (memory.share > TESTED_SHARE)
+            continue;
+        tgr_axpby(base->host.wide, direction, 1, x, -1, direction, d);
+        TGR_TRY(test(at->sums, hessian->scaling, direction, counts, certificate, error));
+        if (change < TGR_MOVING_CURVATURE)
+            break;
+    }
+    return TGR_OK;
+}
+
+tgr_status tgr_find_separation(tgr_expansion *at, tgr_scaling *scaling,
+                               tgr_certificate *certificate, tgr_error *error) {
+    const tgr_risk *risk = at->sums->risk;
+    size_t d = risk->base.dimension;
+    tgr_hessian hessian = {.sums = at->sums, .scaling = scaling, .diagonal_share = 1};
+    /* Conjugate gradients lose the step among rows that saturate at different rates. */
+    tgr_form form = tgr_choose_newton_form(
+        risk, d <= WHOLE_PARAMETERS ? TGR_PRECONDITION_FULL : TGR_PRECONDITION_AUTO, false);
+    double *space = tgr_zeros(3 * d + COUNTS, sizeof(double));
+    tgr_status status = tgr_group_allocated(risk->base.host.group, space, error);
+    if (status == TGR_OK)
+        status = tgr_hessian_init(&hessian, form, NULL, error);
+    if (status == TGR_OK)
+        status = follow(at, &hessian, space, certificate, error);
+    tgr_hessian_release(&hessian);
+    free(space);
+    return status;
+}

@@ -1,0 +1,100 @@
+/* A data set while it is being built, and the facts that its steps hand on.
+ *
+ * A step never communicates. It may offer facts about each of its parts, and the next step finds
+ * the facts of all parts of all ranks, in order. So every rank decides alike, and several files in
+ * one process give the same bits as one file on each rank. Nothing else of a part leaves its rank.
+ */
+#ifndef TGR_DATA_DRAFT_H
+#define TGR_DATA_DRAFT_H
+
+#include "comm/collectives.h"
+#include "data/columns.h"
+#include "data/data.h"
+
+/* So few words may fill half of a short column without being ids. */
+enum { TGR_FEW_CATEGORIES = 20 };
+
+/* Facts come as one JSON value per part, or as one row of numbers per part. */
+typedef struct {
+    json_t *items;
+    double *numbers;
+    size_t rows, length;
+} tgr_facts;
+
+typedef struct {
+    tgr_part *parts;
+    size_t count;
+    const tgr_options *options;
+    const tgr_settings *settings;
+    tgr_data_use purpose;
+    size_t min_count; /* the fewest rows that a fact may describe; 1 unless the data is private */
+    tgr_facts outbox, inbox;
+    tgr_notes *notes; /* those that every rank makes alike */
+
+    tgr_data *data;
+    tgr_encoding *encoding; /* the data's; with a matrix encoding and a table, a stand-in */
+    tgr_choices choices;    /* per field, while training */
+    size_t all_parts;       /* on all ranks, while training */
+    bool row_names;         /* the first column only names the rows */
+    bool text_labels;
+    bool counting_labels; /* they are, or may be, classes that are listed */
+    bool guessing_task; /* they are few or small whole numbers, and no option says what they are */
+    bool many_labels;   /* and some part has more than two different ones */
+    bool dense;         /* a sparse matrix is to become dense */
+    tgr_words sites;    /* the values of the sites' column in this process */
+    size_t *site_rows;  /* the kept rows of each */
+} tgr_draft;
+
+/* Puts `facts` into the outbox, which takes them over. NULL stands for no memory. */
+tgr_status tgr_offer(tgr_draft *draft, json_t *facts, tgr_error *error);
+
+/* Puts `length` zeros per part into the outbox, to be filled. NULL without memory. */
+double *tgr_offer_numbers(tgr_draft *draft, size_t length);
+
+/* Moves the outboxes of all ranks, if there is anything in them, into the inbox. Collective. */
+tgr_status tgr_deliver(tgr_draft *draft, tgr_group *group, tgr_error *error);
+
+void tgr_facts_release(tgr_facts *facts);
+
+/* The sum and the maximum over all parts of the number that each offered at `index`. */
+double tgr_inbox_total(const tgr_draft *draft, size_t index);
+double tgr_inbox_most(const tgr_draft *draft, size_t index);
+
+/* The sum over the inbox's JSON objects of their number `key`. */
+double tgr_inbox_sum(const tgr_draft *draft, const char *key);
+
+/* Appends an item to a JSON array. Without memory it frees the array and leaves NULL. */
+void tgr_push(json_t **array, json_t *item);
+
+/* Refuses a part or a site, named `name`, that has too few rows for anything to be said of it. */
+tgr_status tgr_require_rows(const tgr_draft *draft, const char *name, size_t rows,
+                            tgr_error *error);
+
+/* A part's column for a field, which it must have. */
+static inline tgr_part_column *tgr_column_of(const tgr_part *part, size_t field) {
+    return &part->columns[part->column_of[field]];
+}
+
+static inline tgr_shown tgr_field_title(const tgr_draft *draft, size_t field) {
+    return tgr_encoding_name(draft->encoding, field);
+}
+
+/* A field as the data's encoding has it. A stand-in knows nothing of the label's classes. */
+static inline tgr_field *tgr_trained_field(const tgr_draft *draft, size_t field) {
+    const tgr_encoding *own = draft->data->encoding;
+    return field == draft->encoding->label ? &own->fields[own->label]
+                                           : &draft->encoding->fields[field];
+}
+
+/* Whether a field's cells are names of categories, classes or sites, and not numbers. */
+static inline bool tgr_is_textual(const tgr_draft *draft, size_t field) {
+    tgr_role role = draft->encoding->fields[field].role;
+    return role == TGR_LABEL ? draft->text_labels : role == TGR_ONE_HOT || role == TGR_SITE;
+}
+
+/* Whether a sparse matrix of that size is better stored dense. */
+static inline bool tgr_mostly_filled(double entries, double rows, double columns) {
+    return 2 * entries >= rows * columns;
+}
+
+#endif

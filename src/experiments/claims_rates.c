@@ -1,0 +1,265 @@
+/* Experiments without noise: how fast the methods contract, and whether they do. */
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "experiments/claims.h"
+#include "linalg/blas.h"
+#include "trackgrad/network.h"
+
+/* The state of gradient tracking on 16 nodes has 32 numbers per coordinate. So with 32 coordinates,
+ * one run carries a whole basis of states, and is Jᵗ itself. */
+enum { NODES = 16, BASIS = 2 * NODES, BLOCK = NODES * BASIS };
+
+/* Rows of I − 11ᵀ/n, in the half of the coordinates that begins at `first`. */
+static void fill_spread(double *rows, int first) {
+    memset(rows, 0, BLOCK * sizeof(double));
+    for (int i = 0; i < NODES; i++)
+        for (int j = 0; j < NODES; j++)
+            rows[i * BASIS + first + j] = (i == j) - 1.0 / NODES;
+}
+
+/* Gradients that never change add nothing to the trackers after the start. */
+static int constant_gradient(void *context, const tgr_request *request) {
+    (void)context;
+    fill_spread(request->gradient, NODES);
+    return 0;
+}
+
+/* Takes the run's next step, and returns the norm of [X; Y] before it. With γ = 1 the trackers show
+ * in that step: Y = X − W⁻¹X⁺. */
+static double step_and_measure(tgr_experiment *experiment, const double *W) {
+    double state[2 * BLOCK], *y = state + BLOCK, factor[NODES * NODES], values[BASIS], spare[BASIS];
+    lapack_int pivots[NODES];
+    if (!experiment->run ||
+        !tgr_trial_succeeded(experiment,
+                             tgr_run_nodes(experiment->run, state, &experiment->error)) ||
+        !tgr_trial_succeeded(experiment,
+                             tgr_advance_to(experiment->run, tgr_run_iteration(experiment->run) + 1,
+                                            &experiment->hook, &experiment->error)) ||
+        !tgr_trial_succeeded(experiment, tgr_run_nodes(experiment->run, y, &experiment->error)))
+        return NAN;
+    memcpy(factor, W, sizeof factor);
+    tgr_blas_threads threads = tgr_blas_serial();
+    lapack_int info =
+        LAPACKE_dgesv(LAPACK_ROW_MAJOR, NODES, BASIS, factor, NODES, pivots, y, BASIS);
+    for (int k = 0; k < BLOCK; k++)
+        y[k] = state[k] - y[k];
+    if (info == 0)
+        info = LAPACKE_dgesvd(LAPACK_COL_MAJOR, 'N', 'N', BASIS, BASIS, state, BASIS, values, NULL,
+                              1, NULL, 1, spare);
+    tgr_blas_restore(threads);
+    return info == 0 ? values[0] : NAN;
+}
+
+static void contraction(tgr_experiment *experiment) {
+    double start[BLOCK], W[NODES * NODES] = {0};
+    fill_spread(start, 0);
+    for (int i = 0; i < NODES; i++)
+        for (int offset = -1; offset <= 1; offset++)
+            W[i * NODES + (i + offset + NODES) % NODES] = 1.0 / 3;
+    tgr_oracle oracle = {
+        .dimension = BASIS, .start = start, .start_per_node = true, .gradient = constant_gradient};
+    tgr_trial_start(experiment, &(tgr_trial){.network = "ring",
+                                             .nodes = NODES,
+                                             .oracle = &oracle,
+                                             .step = 1,
+                                             .iterations = TGR_EXPERIMENT_POINTS});
+    tgr_figure *figure =
+        tgr_add_figure(experiment, "iterations t", "‖Jᵗ‖",
+                       "The growth of the worst disagreement, up to the paper's τ.");
+    figure->x.log = false;
+    figure->reference = (tgr_reference){"½", 0.5, false};
+    figure->reference_count = 1;
+    tgr_trace *measured = tgr_add_trace(experiment, "measured", TGR_MARK_POINTS);
+    tgr_trace *exact =
+        tgr_add_trace(experiment, "(1 − p)^(t/2) (t + √(t² + 4))/2", TGR_MARK_PREDICTION);
+    double norm = NAN, peak = 0, exact_peak = 0, halved_at = NAN;
+    for (int t = 0; experiment->run && t <= tgr_tau(experiment->p); t++) {
+        norm = step_and_measure(experiment, W);
+        peak = fmax(peak, norm);
+        exact_peak = fmax(exact_peak, tgr_contraction_norm(experiment->p, t));
+        if (norm <= 0.5 && isnan(halved_at))
+            halved_at = t;
+        if (t < 5 || t % 5 == 1)
+            tgr_trace_add(measured, t, norm);
+        tgr_trace_add(exact, t, tgr_contraction_norm(experiment->p, t));
+    }
+    tgr_add_check(experiment, (tgr_check){"the peak of ‖Jᵗ‖", exact_peak, peak, TGR_WITHIN, 1e-8});
+    tgr_add_check(experiment, (tgr_check){"‖Jᵗ‖ at the paper's τ", 0.5, norm, TGR_AT_MOST, 0});
+    tgr_add_check(experiment, (tgr_check){"the first t with ‖Jᵗ‖ ≤ ½", tgr_tau_exact(experiment->p),
+                                          halved_at, TGR_WITHIN, 0});
+}
+
+const tgr_claim tgr_contraction = {
+    "contraction", "‖Jᵗ‖ rises above 1, and is below ½ by τ",
+    "Gradient tracking on ring:16 with gradients that do not change, so that only J acts. Each of "
+    "32 coordinates starts from another disagreement in x or in the tracker. The norm is the "
+    "largest singular value of the run's state.",
+    "Disagreement first grows, to about 0.74/p times its size. That is why the proof takes τ "
+    "iterations at a time.",
+    contraction};
+
+static const double TOLERANCE = 1e-8;
+
+/* The factor by which the slowest mode of the latest run's network shrinks. */
+static double slowest_mode(const tgr_experiment *experiment, tgr_classic method,
+                           const tgr_quadratic_spec *spec, double step) {
+    double radius = 0;
+    for (size_t k = 0; k < experiment->nodes; k++)
+        for (size_t j = 0; j < (size_t)spec->dim; j++)
+            radius = fmax(radius, tgr_mode_radius(method, experiment->eigenvalues[k],
+                                                  step * tgr_quadratic_curvature(spec, j)));
+    return radius;
+}
+
+/* The iterations that it takes to shrink that mode's square by the tolerance. */
+static double slowest_iterations(const tgr_experiment *experiment, const tgr_quadratic_spec *spec,
+                                 double step) {
+    double radius = slowest_mode(experiment, TGR_GT, spec, step);
+    return radius < 1 ? log(TOLERANCE) / (2 * log(radius)) : INFINITY;
+}
+
+static void rate_p(tgr_experiment *experiment) {
+    static const int sizes[] = {12, 16, 24, 32, 48, 64, 96, 128};
+    const tgr_quadratic_spec spec = {.dim = 8, .zeta = 1, .distance = 1, .mu = 0.1, .L = 1};
+    tgr_add_figure(experiment, "1/p", "iterations to 1e-8",
+                   "Iterations with the best constant step.");
+    tgr_trace *measured = tgr_add_trace(experiment, "measured", TGR_MARK_POINTS);
+    tgr_trace *exact =
+        tgr_add_trace(experiment, "from the slowest mode's exact rate", TGR_MARK_PREDICTION);
+    tgr_trace *square = tgr_add_trace(experiment, "growth as 1/p²", TGR_MARK_LINE);
+    for (size_t k = 0; k < TGR_LENGTH(sizes); k++) {
+        tgr_trial_run(experiment, &(tgr_trial){.network = "ring",
+                                               .nodes = sizes[k],
+                                               .quadratic = spec,
+                                               .step = 0.05,
+                                               .tuned = true,
+                                               .iterations = 1000000,
+                                               .tolerance = TOLERANCE});
+        double fewest = INFINITY;
+        for (int notch = 0; notch < 400; notch++)
+            fewest = fmin(fewest, slowest_iterations(experiment, &spec, pow(0.98, notch)));
+        tgr_trace_add(measured, 1 / experiment->p, tgr_trial_iterations(experiment));
+        tgr_trace_add(exact, 1 / experiment->p, fewest);
+        tgr_trace_add(square, 1 / experiment->p, exact->y[0] / pow(experiment->p * exact->x[0], 2));
+    }
+    tgr_add_check(experiment, (tgr_check){"slope of the iterations against 1/p", 1,
+                                          tgr_trace_slope(measured), TGR_WITHIN, 0.15});
+    tgr_add_check(experiment, (tgr_check){"iterations over the slowest mode's, at their largest", 1,
+                                          tgr_largest_ratio(measured, exact), TGR_AT_MOST, 0});
+}
+
+const tgr_claim tgr_rate_p = {
+    "rate-p", "Without noise, tuned iterations grow as 1/p, not as 1/p²",
+    "Gradient tracking on rings of 12 to 128 nodes, on a quadratic with d = 8, μ = 0.1, L = 1 and "
+    "ζ = 1. The step is tuned for each ring by racing runs.",
+    "The dashed line is what the slowest mode needs at its own best step. A run needs "
+    "fewer, since that mode holds only a part of the first error.",
+    rate_p};
+
+static void consensus(tgr_experiment *experiment) {
+    const tgr_quadratic_spec spec = {.dim = 8, .zeta = 1, .distance = 1, .mu = 1, .L = 1};
+    tgr_add_figure(experiment, "1/c", "p × iterations to 1e-8",
+                   "Iterations in units of 1/p, as c falls from 1 to p.");
+    tgr_trace *measured = tgr_add_trace(experiment, "measured", TGR_MARK_POINTS);
+    tgr_trace *exact =
+        tgr_add_trace(experiment, "from the slowest mode's exact rate", TGR_MARK_PREDICTION);
+    tgr_trace *general =
+        tgr_add_trace(experiment, "growth as 1/c, as in the general bound", TGR_MARK_LINE);
+    for (int k = 0; k <= 8; k++) {
+        tgr_trial trial = {.network = "ring:64",
+                           .self_weight = ldexp(0.5, -k),
+                           .quadratic = spec,
+                           .step = 1,
+                           .iterations = 1000000,
+                           .tolerance = TOLERANCE};
+        tgr_trial_start(experiment, &trial); /* only to learn p */
+        trial.step = experiment->p / 4;
+        tgr_trial_run(experiment, &trial);
+        tgr_trace_add(measured, 1 / experiment->c,
+                      experiment->p * tgr_trial_iterations(experiment));
+        tgr_trace_add(exact, 1 / experiment->c,
+                      experiment->p * slowest_iterations(experiment, &spec, trial.step));
+        tgr_trace_add(general, 1 / experiment->c, exact->y[0] / experiment->c);
+    }
+    tgr_add_check(experiment, (tgr_check){"slope of p × iterations against 1/c", 0,
+                                          tgr_trace_slope(measured), TGR_WITHIN, 0.05});
+    tgr_add_check(experiment, (tgr_check){"measured over the slowest mode's, at the worst point", 1,
+                                          tgr_worst_ratio(measured, exact), TGR_WITHIN, 0.1});
+}
+
+const tgr_claim tgr_consensus = {
+    "consensus", "On consensus functions the rate does not depend on c",
+    "Gradient tracking on ring:64 with self-weights from ½ to 1/512, f_i = ½‖x − b_i‖², no noise, "
+    "and γ = p/4.",
+    "A step below p is also below the stability limit c/|λₙ|, so the last eigenvalue never becomes "
+    "the slow one.",
+    consensus};
+
+static const tgr_quadratic_spec SPREAD_BOWL = {.dim = 8, .zeta = 1, .distance = 1, .mu = 1, .L = 1};
+static const double SMALL_STEP = 0.005;
+
+/* Runs on a ring with that λₙ. Returns the factor by which the distance from x* changed per
+ * iteration in the last quarter of the run, which ends early if it diverges. */
+static double growth_factor(tgr_experiment *experiment, tgr_classic method, double lambda_n) {
+    tgr_trial_run(experiment, &(tgr_trial){.network = "ring:16",
+                                           .self_weight = (1 + lambda_n) / 2,
+                                           .method = tgr_classic_name(method),
+                                           .quadratic = SPREAD_BOWL,
+                                           .step = SMALL_STEP,
+                                           .iterations = 4000,
+                                           .log_every = 2});
+    size_t last = tgr_trial_rows(experiment) - 1, first = last * 3 / 4;
+    double ratio = tgr_trial_metric(experiment, last, TGR_METRIC_RELATIVE_ERROR) /
+                   tgr_trial_metric(experiment, first, TGR_METRIC_RELATIVE_ERROR);
+    return pow(ratio, 0.5 / (tgr_trial_metric(experiment, last, TGR_METRIC_ITERATION) -
+                             tgr_trial_metric(experiment, first, TGR_METRIC_ITERATION)));
+}
+
+static void d2_limit(tgr_experiment *experiment) {
+    static const struct {
+        tgr_classic method;
+        const char *label;
+    } methods[] = {{TGR_GT, "gradient tracking"}, {TGR_D2, "D²"}};
+    tgr_figure *figure = tgr_add_figure(experiment, "λₙ", "factor per iteration",
+                                        "Above 1, a method diverges. Dashed lines are exact.");
+    figure->x.log = figure->y.log = false;
+    figure->reference = (tgr_reference){"−1/3", -1.0 / 3, true};
+    figure->reference_count = 1;
+    tgr_trace *measured[2], *exact[2];
+    for (int m = 0; m < 2; m++) {
+        measured[m] = tgr_add_trace(experiment, methods[m].label, TGR_MARK_POINTS);
+        exact[m] = tgr_add_trace(experiment, NULL, TGR_MARK_PREDICTION);
+        for (int k = 3; k <= 27; k++) {
+            tgr_trace_add(measured[m], -k / 30.0,
+                          growth_factor(experiment, methods[m].method, -k / 30.0));
+            tgr_trace_add(exact[m], -k / 30.0,
+                          slowest_mode(experiment, methods[m].method, &SPREAD_BOWL, SMALL_STEP));
+        }
+    }
+    double diverges = -0.9, converges = -0.1;
+    for (int halving = 0; halving < 14; halving++) {
+        double middle = (diverges + converges) / 2;
+        *(growth_factor(experiment, TGR_D2, middle) < 1 ? &converges : &diverges) = middle;
+    }
+    tgr_add_check(experiment, (tgr_check){"the λₙ below which D² diverges", -1.0 / 3, diverges,
+                                          TGR_WITHIN, 0.005});
+    tgr_add_check(experiment, (tgr_check){"factor of gradient tracking at λₙ = −0.9", 1,
+                                          measured[0]->y[measured[0]->count - 1], TGR_AT_MOST, 0});
+    tgr_add_check(experiment,
+                  (tgr_check){"its factor over the exact one, at the worst point", 1,
+                              tgr_worst_ratio(measured[0], exact[0]), TGR_WITHIN, 0.001});
+    tgr_add_check(experiment,
+                  (tgr_check){"the same for D²", 1, tgr_worst_ratio(measured[1], exact[1]),
+                              TGR_WITHIN, 0.01});
+}
+
+const tgr_claim tgr_d2_limit = {
+    "d2-limit", "D² fails below λₙ = −1/3, where gradient tracking works",
+    "ring:16 with self-weights that put λₙ from −0.1 to −0.9, f_i = ½‖x − b_i‖², no noise, and "
+    "γ = 0.005. The limit is found by bisection on runs.",
+    "The exact limit is −1/(3 − 2γ). So a smaller step, the usual cure for divergence, does not "
+    "help.",
+    d2_limit};

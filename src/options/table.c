@@ -1,0 +1,183 @@
+/* Every option of the command line, the C API and Python. */
+#include "options/table.h"
+
+#include "base/memory.h"
+
+/* The compiler supplies the field's type, so the table cannot disagree with tgr_settings. An
+ * enumeration without negative values is compatible with unsigned int. */
+// clang-format off
+#define FIELD(name)                                                                                \
+    offsetof(tgr_settings, name),                                                                  \
+    _Generic(((tgr_settings *)NULL)->name,                                                         \
+             const char *: TGR_FIELD_TEXT,                                                         \
+             bool: TGR_FIELD_BOOL,                                                                 \
+             unsigned: TGR_FIELD_ENUM,                                                             \
+             double: TGR_FIELD_DOUBLE,                                                             \
+             int64_t: TGR_FIELD_INT64,                                                             \
+             tgr_real_setting: TGR_FIELD_REAL_SETTING,                                             \
+             tgr_integer_setting: TGR_FIELD_INTEGER_SETTING)
+// clang-format on
+
+#define TEXT(field) FIELD(field), TGR_TEXT, NULL, 0, 0
+#define LIST(field) FIELD(field), TGR_LIST, NULL, 0, 0
+#define ONE_OF(field, words) FIELD(field), TGR_WORD, words, 0, 0
+#define SWITCH(field) ONE_OF(field, "true|false")
+#define NUMBER(field, words, least, most) FIELD(field), TGR_NUMBER, words, least, most
+
+const tgr_option tgr_option_table[] = {
+    {{"label", "COLUMN", NULL, "the column to predict, by name or number from 1; else the last",
+      TGR_TOPIC_DATA},
+     TEXT(label)},
+    {{"ignore", "COLUMNS", NULL, "columns to leave out, comma-separated", TGR_TOPIC_DATA},
+     LIST(ignore)},
+    {{"features", "COLUMNS", NULL, "the only columns to use as features", TGR_TOPIC_DATA},
+     LIST(features)},
+    {{"categorical", "COLUMNS", NULL, "columns to one-hot encode even if they hold numbers",
+      TGR_TOPIC_DATA},
+     LIST(categorical)},
+    {{"numeric", "COLUMNS", NULL, "columns that hold quantities, even with leading zeros",
+      TGR_TOPIC_DATA},
+     LIST(numeric)},
+    {{"positive", "LABELS", NULL, "make two classes: these labels, or '>N', against the rest",
+      TGR_TOPIC_DATA},
+     TEXT(positive)},
+    {{"na", "COLUMN=VALUE", NULL, "a further value that means missing, such as chol=0",
+      TGR_TOPIC_DATA},
+     LIST(na)},
+    {{"recode", "COLUMN:OLD=NEW", NULL, "replaces values, as in sex:Male=M,Female=F",
+      TGR_TOPIC_DATA},
+     LIST(recode)},
+    {{"missing", "RULE", "mean", "for missing cells: mean, drop or refuse", TGR_TOPIC_DATA},
+     ONE_OF(missing, "mean|drop|refuse")},
+    {{"header", "WHETHER", "auto", "whether a table names its columns: auto, yes or no",
+      TGR_TOPIC_DATA},
+     ONE_OF(header, "auto|yes|no")},
+    {{"decimal", "MARK", "auto", "a table's decimal mark: auto, point or comma", TGR_TOPIC_DATA},
+     ONE_OF(decimal, "auto|point|comma")},
+    {{"index-base", "BASE", "auto",
+      "where LIBSVM indices start: auto, 0, 1, or each, which is 0 only in files that have a 0",
+      TGR_TOPIC_DATA},
+     ONE_OF(index_base, "auto|0|1|each")},
+    {{"date-order", "ORDER", "auto", "how to read a date such as 01/02/03: auto, dmy, mdy or ymd",
+      TGR_TOPIC_DATA},
+     ONE_OF(date_order, "auto|dmy|mdy|ymd")},
+    {{"min-count", "ROWS", "5",
+      "with private data, the fewest rows that a category, class or statistic may describe",
+      TGR_TOPIC_DATA},
+     NUMBER(min_count, NULL, 1, 1e9)},
+    {{"encoding", "NAME", "UTF-8", "the encoding of text files, by any name that iconv knows",
+      TGR_TOPIC_DATA | TGR_TOPIC_NETWORK},
+     TEXT(encoding)},
+    {{"split", "RULE", NULL,
+      "how rows reach nodes: iid (default), contiguous, sorted, dirichlet:ALPHA or column:NAME",
+      TGR_TOPIC_DATA},
+     TEXT(split)},
+    {{"problem", "SPEC", NULL,
+      "in place of data: quadratic:dim=D,sigma=0,zeta=0,distance=1,mu=1,L=1", TGR_TOPIC_DATA},
+     TEXT(problem)},
+
+    {{"model", "MODEL", "auto",
+      "auto, least-squares, huber[:DELTA], logistic, softmax or mlp:128[,64...]", TGR_TOPIC_MODEL},
+     TEXT(model)},
+    {{"task", "TASK", "auto", "what an auto or mlp model does: auto, classification or regression",
+      TGR_TOPIC_MODEL},
+     ONE_OF(task, "auto|classification|regression")},
+    {{"l2", "NUMBER", "auto",
+      "adds l2/2 times the squared weights; auto is 1/rows, or 0 for mlp or with --l1",
+      TGR_TOPIC_MODEL},
+     NUMBER(l2, "auto", 0, 1e30)},
+    {{"l1", "NUMBER", "0", "adds l1 times the absolute weights", TGR_TOPIC_MODEL},
+     NUMBER(l1, NULL, 0, 1e30)},
+    {{"no-intercept", NULL, "false", "fit no intercept", TGR_TOPIC_MODEL}, SWITCH(no_intercept)},
+    {{"weighting", "UNIT", "rows", "what counts equally in the objective: rows or nodes",
+      TGR_TOPIC_MODEL},
+     ONE_OF(weighting, "rows|nodes")},
+
+    {{"network", "NETWORK", NULL,
+      "a generator such as ring:16 or torus:4x4, or a file; else ring:8, or one node per site",
+      TGR_TOPIC_NETWORK},
+     TEXT(network)},
+    {{"weights", "RULE", "auto",
+      "auto, metropolis, lazy, max-degree, self:RHO, fastest, best or a matrix file",
+      TGR_TOPIC_NETWORK},
+     TEXT(weights)},
+    {{"network-format", "FORMAT", "auto",
+      "what a network file's lines are: auto, edges, neighbours, columns or matrix",
+      TGR_TOPIC_NETWORK},
+     ONE_OF(network_format, "auto|edges|neighbours|columns|matrix")},
+    {{"network-separator", "MARK", "auto",
+      "what parts a network file's fields: auto, comma, semicolon, tab, bar or space",
+      TGR_TOPIC_NETWORK},
+     ONE_OF(network_separator, "auto|comma|semicolon|tab|bar|space")},
+    {{"exact-node-case", NULL, "false", "keep apart node names that differ only in case",
+      TGR_TOPIC_NETWORK},
+     SWITCH(exact_node_case)},
+    {{"directed", NULL, "false", "read a network file's edges as one-way links", TGR_TOPIC_NETWORK},
+     SWITCH(directed)},
+    {{"drop", "CHANCE", "0", "the probability that a link fails in an iteration",
+      TGR_TOPIC_NETWORK},
+     NUMBER(drop, NULL, 0, 0.999)},
+    {{"absent", "CHANCE", "0", "the probability that a node sits out an iteration",
+      TGR_TOPIC_NETWORK},
+     NUMBER(absent, NULL, 0, 0.999)},
+    {{"seed", "NUMBER", "0", "governs the graph, the split, the start and the batches",
+      TGR_TOPIC_NETWORK},
+     NUMBER(seed, NULL, 0, 9e15)},
+
+    {{"method", "METHOD", "gt",
+      "a name from 'trackgrad methods', or a file of equations; --l1 makes prox-gt the default",
+      TGR_TOPIC_METHOD},
+     TEXT(method)},
+    {{"param", "NAME=VALUE", NULL, "sets a parameter of the method", TGR_TOPIC_METHOD},
+     LIST(param)},
+    {{"compress", "RULE", "quantize:4",
+      "for methods that compress: quantize:BITS, top-k:K or random-k:K", TGR_TOPIC_METHOD},
+     TEXT(compress)},
+    {{"step", "NUMBER", "auto",
+      "the step size; auto also chooses a preconditioner, and a number does not", TGR_TOPIC_METHOD},
+     NUMBER(step, "auto", 1e-300, 1e300)},
+    {{"decay", "RULE", "auto", "none, inverse:T for 1/(1 + t/T), or sqrt:T for its square root",
+      TGR_TOPIC_METHOD},
+     TEXT(decay)},
+    {{"precondition", "KIND", "auto", "auto, none, diagonal or full", TGR_TOPIC_METHOD},
+     ONE_OF(precondition, "auto|none|diagonal|full")},
+    {{"batch", "ROWS", "auto",
+      "rows per node and iteration, or full; auto is full, or 32 for mlp and gt-svrg",
+      TGR_TOPIC_METHOD},
+     NUMBER(batch, "auto|full", 1, 1e8)},
+    {{"unchecked", NULL, "false", "run a method even where its needs are not met, to watch it fail",
+      TGR_TOPIC_METHOD},
+     SWITCH(unchecked)},
+
+    {{"iterations", "COUNT", "auto", "the most iterations to run", TGR_TOPIC_RUN},
+     NUMBER(iterations, "auto", 0, 1e12)},
+    {{"tolerance", "NUMBER", "auto", "the relative accuracy at which to stop; 0 never stops early",
+      TGR_TOPIC_RUN},
+     NUMBER(tolerance, "auto", 0, 1)},
+    {{"test", "FILE", NULL, "data to test the model on", TGR_TOPIC_RUN}, TEXT(test)},
+    {{"optimum", "NUMBER", NULL, "the least objective, if known, so that the gap is logged",
+      TGR_TOPIC_RUN},
+     NUMBER(optimum, NULL, -1e300, 1e300)},
+    {{"log-every", "COUNT", "auto", "iterations between rows of metrics", TGR_TOPIC_RUN},
+     NUMBER(log_every, "auto", 1, 1e12)},
+    {{"precision", "TYPE", "f64", "f64 or f32", TGR_TOPIC_RUN}, ONE_OF(precision, "f64|f32")},
+    {{"threads", "COUNT", "auto", "the most threads to use", TGR_TOPIC_RUN},
+     NUMBER(threads, "auto", 1, 1024)},
+    {{"isa", "NAME", "auto", "the instruction set: auto, baseline, avx2 or avx512", TGR_TOPIC_RUN},
+     ONE_OF(isa, "auto|baseline|avx2|avx512")},
+    {{"timeout", "SECONDS", "600", "under MPI, how long a rank may stay silent", TGR_TOPIC_RUN},
+     NUMBER(timeout, NULL, 0.01, 1e9)},
+
+    {{"out", "FOLDER", NULL, "the folder to write results into", TGR_TOPIC_CHECKPOINT}, TEXT(out)},
+    {{"checkpoint-every", "COUNT", NULL, "iterations between checkpoints, which live in --out",
+      TGR_TOPIC_CHECKPOINT},
+     NUMBER(checkpoint_every, NULL, 1, 1e12)},
+    {{"resume", NULL, "false", "go on from the checkpoint in --out", TGR_TOPIC_CHECKPOINT},
+     SWITCH(resume)},
+    {{"overwrite", NULL, "false",
+      "replace a checkpoint in --out that is not resumed, or the files of another command",
+      TGR_TOPIC_CHECKPOINT},
+     SWITCH(overwrite)},
+};
+
+const size_t tgr_option_count = TGR_LENGTH(tgr_option_table);

@@ -1,0 +1,51 @@
+/* The matrix P that multiplies every node's gradient. As all nodes share it, it is a change of
+ * variables, and leaves the optimum where it is.
+ *
+ * P = T M Tᵀ. T centres the features: it moves the first layer's bias by −centreᵀ × its weights. */
+#ifndef TGR_PRECONDITION_PRECONDITION_H
+#define TGR_PRECONDITION_PRECONDITION_H
+
+#include "kernel/kernel.h"
+
+/* The form of M. */
+typedef enum {
+    TGR_IDENTITY,
+    TGR_DIAGONAL,
+    TGR_SHARED_BLOCK, /* one matrix over the features, for every output */
+    TGR_WHOLE         /* one matrix over all parameters */
+} tgr_form;
+
+typedef struct {
+    const tgr_kernels *kernels;
+    tgr_form form;
+    size_t dimension;
+    size_t features, outputs; /* of the first layer */
+    void *centre;             /* per feature; NULL if T = I */
+    void *matrix;             /* M, or its diagonal */
+    size_t entries;           /* of `matrix` */
+    double *inverse;          /* M⁻¹, kept only if M is whole and there is an l1 penalty */
+    size_t version;           /* counts the changes of that */
+} tgr_preconditioner;
+
+/* Sets `entries` from the fields before it, and allocates `matrix`, `centre` if `centred`, and
+ * `inverse` if a `proximal` map needs it. Release it whether or not this succeeds. */
+bool tgr_preconditioner_init(tgr_preconditioner *P, bool centred, bool proximal);
+void tgr_preconditioner_release(tgr_preconditioner *P);
+
+/* Gives P the values of another of the same form, whose precision is f64. */
+void tgr_preconditioner_narrow(tgr_preconditioner *P, const tgr_preconditioner *wide);
+
+/* M_kk. */
+double tgr_preconditioner_diagonal(const tgr_preconditioner *P, size_t k);
+
+/* out = P v for `count` rows. Overwrites v, which must not be `out`. */
+void tgr_precondition(const tgr_preconditioner *P, void *v, size_t count, void *out);
+
+/* vᵀ P v, for one row. Overwrites v and `scratch`. */
+double tgr_preconditioned_squares(const tgr_preconditioner *P, void *v, void *scratch);
+
+/* Where P is centred: row = Tᵀ row, and row = T row. */
+void tgr_centre(const tgr_preconditioner *P, void *row);
+void tgr_uncentre(const tgr_preconditioner *P, void *row);
+
+#endif

@@ -1,0 +1,203 @@
+/* Changing a risk's rows to new variables. */
+#include "risk/rewrite.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+/* With fewer unused features than this, leaving them out saves less than the copy costs. */
+enum { LEAST_UNUSED = 256 };
+
+/* A mean of this many standard deviations costs 4 of f32's 24 bits, or 10 of f64's 53. */
+static const double MOST_OFFSET[] = {[TGR_F32] = 16, [TGR_F64] = 1024};
+
+static tgr_status agree(const tgr_risk *risk, tgr_status status, tgr_error *error) {
+    return tgr_group_agree(risk->base.host.group, status, error);
+}
+
+static void unite(const void *low, const void *high, void *out, size_t bytes) {
+    for (size_t k = 0; k < bytes / sizeof(uint64_t); k++)
+        ((uint64_t *)out)[k] = ((const uint64_t *)low)[k] | ((const uint64_t *)high)[k];
+}
+
+/* Sets a bit for each feature that some rank uses. */
+static tgr_status find_used(const tgr_risk *risk, uint64_t *used, size_t words, tgr_error *error) {
+    const tgr_table *table = &risk->table;
+    tgr_group *group = risk->base.host.group;
+    for (size_t r = 0; r < tgr_risk_local_rows(risk); r++) {
+        size_t row = risk->index ? risk->index[r] : r;
+        for (int64_t e = table->first[row]; e < table->first[row + 1]; e++)
+            used[table->column[e] / 64] |= UINT64_C(1) << table->column[e] % 64;
+    }
+    tgr_count_sums(&risk->base.host, 1, (double)words);
+    return tgr_group_reduce(group, unite, (double *)used, words, error);
+}
+
+/* `before` holds, for each word of `used`, the number of bits that are set before it. */
+static tgr_status renumber(tgr_risk *risk, const uint64_t *used, const size_t *before, size_t count,
+                           tgr_error *error) {
+    TGR_TRY(tgr_risk_own_rows(risk, risk->table.precision, error));
+    tgr_table *table = &risk->table;
+    size_t *kept = risk->basis.kept = tgr_aligned(count, sizeof(size_t));
+    if (!kept)
+        return tgr_no_memory(error);
+    for (size_t word = 0; word * 64 < table->columns; word++)
+        for (uint64_t bits = used[word]; bits; bits &= bits - 1)
+            *kept++ = word * 64 + (size_t)__builtin_ctzll(bits);
+    for (int64_t e = 0; e < table->first[table->rows]; e++) {
+        int32_t j = table->column[e];
+        uint64_t lower = used[j / 64] & ((UINT64_C(1) << j % 64) - 1);
+        table->column[e] = (int32_t)before[j / 64] + __builtin_popcountll(lower);
+    }
+    table->columns = count;
+    return TGR_OK;
+}
+
+tgr_status tgr_drop_unused_features(tgr_risk *risk, tgr_error *error) {
+    size_t features = risk->table.columns, words = (features + 63) / 64, count = 0;
+    if (!risk->table.first || features <= LEAST_UNUSED)
+        return TGR_OK;
+    uint64_t *used = tgr_zeros(words, sizeof *used);
+    size_t *before = tgr_zeros(words, sizeof *before);
+    tgr_status status = tgr_group_allocated(risk->base.host.group, used && before, error);
+    if (status == TGR_OK)
+        status = find_used(risk, used, words, error);
+    for (size_t word = 0; status == TGR_OK && word < words; word++) {
+        before[word] = count;
+        count += (size_t)__builtin_popcountll(used[word]);
+    }
+    bool worthwhile = count > 0 && features - count >= TGR_MAX(LEAST_UNUSED, features / 4);
+    if (status == TGR_OK && worthwhile)
+        status = agree(risk, renumber(risk, used, before, count, error), error);
+    free(used);
+    free(before);
+    return status == TGR_OK && worthwhile ? tgr_risk_recount(risk, error) : status;
+}
+
+/* A row's new value in the replaced column, whose old one is `value`. */
+static double replaced(const tgr_kernels *f64, const tgr_replacement *step, const tgr_table *table,
+                       size_t row, double value) {
+    double mixed = 0;
+    if (step->mixture) {
+        tgr_rows one = tgr_rows_of(table);
+        one.begin = row;
+        one.count = 1;
+        f64->row_dots(&one, step->mixture, 0, &mixed);
+    }
+    return (value - step->offset) - mixed;
+}
+
+/* A replaced column has a value in every row, so a sparse table grows. */
+static bool replace_sparse(const tgr_kernels *f64, tgr_table *table, const tgr_replacement *steps,
+                           size_t count) {
+    size_t most = (size_t)table->first[table->rows] + count * table->rows, used = 0;
+    tgr_table grown = *table;
+    double *values = grown.values = tgr_aligned(most, sizeof(double));
+    grown.column = tgr_aligned(most, sizeof(int32_t));
+    grown.first = tgr_zeros(table->rows + 1, sizeof(int64_t));
+    bool ready = values && grown.column && grown.first;
+    for (size_t row = 0; ready && row < table->rows; row++) {
+        int64_t e = table->first[row], end = table->first[row + 1];
+        for (size_t k = 0; k <= count; k++) {
+            size_t column = k < count ? steps[k].column : table->columns;
+            for (; e < end && (size_t)table->column[e] < column; e++) {
+                values[used] = tgr_table_get(table, e);
+                grown.column[used++] = table->column[e];
+            }
+            if (k == count)
+                break;
+            double old =
+                e < end && (size_t)table->column[e] == column ? tgr_table_get(table, e++) : 0;
+            values[used] = replaced(f64, &steps[k], table, row, old);
+            grown.column[used++] = (int32_t)column;
+        }
+        grown.first[row + 1] = (int64_t)used;
+    }
+    tgr_table_release(ready ? table : &grown);
+    if (ready)
+        *table = grown;
+    return ready;
+}
+
+static tgr_status replace(tgr_risk *risk, size_t first, tgr_error *error) {
+    const tgr_replacement *steps = risk->basis.replacements + first;
+    const tgr_kernels *f64 = risk->base.host.wide;
+    size_t count = risk->basis.count - first;
+    tgr_table *table = &risk->table;
+    TGR_TRY(tgr_risk_own_rows(risk, TGR_F64, error));
+    if (table->first)
+        return replace_sparse(f64, table, steps, count) ? TGR_OK : tgr_no_memory(error);
+    for (size_t row = 0; row < table->rows; row++)
+        for (size_t k = 0; k < count; k++) {
+            double *value = (double *)table->values + row * table->columns + steps[k].column;
+            *value = replaced(f64, &steps[k], table, row, *value);
+        }
+    return TGR_OK;
+}
+
+tgr_status tgr_apply_replacements(tgr_risk *risk, size_t first, tgr_error *error) {
+    TGR_TRY(agree(risk, replace(risk, first, error), error));
+    return tgr_risk_recount(risk, error);
+}
+
+tgr_status tgr_reserve_replacements(tgr_risk *risk, size_t count, tgr_error *error) {
+    tgr_basis *basis = &risk->basis;
+    return tgr_group_allocated(risk->base.host.group,
+                               tgr_reserve(&basis->replacements, &basis->capacity,
+                                           basis->count + count, sizeof(tgr_replacement)),
+                               error);
+}
+
+static bool has_offset(const tgr_risk *risk, double mean, double variance) {
+    return fabs(mean) > MOST_OFFSET[risk->base.host.kernels->precision] * sqrt(variance);
+}
+
+static bool needs_shift(const tgr_risk *risk, const tgr_scaling *scaling, size_t j) {
+    return scaling->variance[j] > 0 && has_offset(risk, scaling->mean[j], scaling->variance[j]);
+}
+
+tgr_status tgr_remove_offsets(tgr_risk *risk, tgr_row_sums *sums, tgr_scaling *scaling,
+                              tgr_error *error) {
+    tgr_basis *basis = &risk->basis;
+    const tgr_shape *shape = &risk->spec.shape;
+    if (!shape->intercept)
+        return TGR_OK;
+    /* Shifting the targets needs no copy, so a smaller offset is worth it. */
+    if (shape->loss->of_residual && pow(scaling->target_mean, 2) > scaling->target_variance) {
+        basis->large_offsets = has_offset(risk, scaling->target_mean, scaling->target_variance);
+        basis->target_offset = scaling->target_mean;
+        for (size_t r = 0; r < tgr_risk_local_rows(risk); r++)
+            risk->label[r] -= basis->target_offset;
+        scaling->target_mean = 0;
+    }
+    size_t first = basis->count, count = 0;
+    for (size_t j = 0; j < risk->table.columns; j++)
+        count += needs_shift(risk, scaling, j);
+    if (count == 0)
+        return TGR_OK;
+    basis->large_offsets = true;
+    TGR_TRY(tgr_reserve_replacements(risk, count, error));
+    for (size_t j = 0; j < risk->table.columns; j++)
+        if (needs_shift(risk, scaling, j))
+            basis->replacements[basis->count++] = (tgr_replacement){j, scaling->mean[j], NULL};
+    TGR_TRY(tgr_apply_replacements(risk, first, error));
+    return tgr_scaling_measure(sums, scaling, error);
+}
+
+tgr_status tgr_clear_features(tgr_risk *risk, const bool *flagged, tgr_error *error) {
+    tgr_table *table = &risk->table;
+    double *values = table->values;
+    for (size_t row = 0; !table->first && row < table->rows; row++)
+        for (size_t j = 0; j < table->columns; j++)
+            values[row * table->columns + j] *= !flagged[j];
+    for (int64_t row = 0, e = 0, used = 0; table->first && row < (int64_t)table->rows; row++) {
+        for (; e < table->first[row + 1]; e++) {
+            values[used] = values[e];
+            table->column[used] = table->column[e];
+            used += !flagged[table->column[e]];
+        }
+        table->first[row + 1] = used;
+    }
+    return tgr_risk_recount(risk, error);
+}
