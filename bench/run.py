@@ -1,4 +1,4 @@
-"""Runs benchmarks: `run.py` the main three, `run.py all`, or `run.py NAME [its arguments]`."""
+"""Runs benchmarks: `run.py` the main four, `run.py all`, or `run.py NAME [its arguments]`."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parent
-MAIN = ["headline", "sweep", "whole_runs"]
+MAIN = ["answers", "headline", "sweep", "whole_runs"]
 OTHERS = ["loading", "spectra", "weights", "methods", "tuning", "cluster", "python_overhead"]
 
 

@@ -72,14 +72,11 @@ def against_liblinear(data: Path, folder: Path) -> None:
     )
 
     fixed = [*train[2:], "--step", 0.1, "--tolerance", 0, "--iterations", 1000]
-    alone = median_seconds(PROGRAM, "train", *fixed, "--out", folder, repeats=3)
-    saving = median_seconds(
-        PROGRAM, "train", *fixed, "--out", folder, "--checkpoint-every", 100, repeats=3
-    )
+    fixed += ["--out", folder, "--overwrite"]
+    alone = median_seconds(PROGRAM, "train", *fixed, repeats=3)
+    saving = median_seconds(PROGRAM, "train", *fixed, "--checkpoint-every", 100, repeats=3)
     report("1000 iterations, 10 checkpoints", saving, "none", alone)
-    together = median_seconds(
-        PROGRAM, "compare", *fixed, "--method", "gt", "--seeds", 8, "--out", folder, repeats=3
-    )
+    together = median_seconds(PROGRAM, "compare", *fixed, "--method", "gt", "--seeds", 8, repeats=3)
     report("compare, 8 seeds", together, "8 runs of train", 8 * alone)
 
 
