@@ -14,8 +14,8 @@ static const double TERM_ROUNDINGS = 32;
 typedef struct {
     const tgr_expansion *at;
     const double *move;
-    const double *ceiling; /* of the features; NULL if their rounding is not wanted */
-    const double *tangled; /* the same if wild features repeat each other, or else NULL */
+    const tgr_scaling *scaling;
+    bool with_rounding; /* of the features; that of the intercepts is always found */
 } dual_job;
 
 /* sizes += Σ_rows |the row, 1| ⊗ |α|. A row that is fitted exactly has an α of mere
@@ -36,9 +36,9 @@ static void add_sizes(const dual_job *job, const tgr_chunk *chunk, const double 
         size_t start = tgr_row_start(rows, r), count = tgr_row_start(rows, r + 1) - start;
         for (size_t k = 0; k < outputs; k++) {
             double size = fabs(alpha[k]), more = slack * h[r * outputs + k];
-            for (size_t e = 0; job->ceiling && e < count; e++) {
+            for (size_t e = 0; job->with_rounding && e < count; e++) {
                 size_t j = rows->first ? (size_t)rows->column[start + e] : e;
-                double value = TGR_MIN(fabs(values[start + e]), job->ceiling[j]);
+                double value = TGR_MIN(fabs(values[start + e]), job->scaling->ceiling[j]);
                 sizes[j * outputs + k] += size * value + more * TGR_MIN(value, 1);
             }
             if (chunk->model.intercept)
@@ -57,7 +57,7 @@ static bool drowns_others(const dual_job *job, const tgr_chunk *chunk, const dou
         for (size_t e = start; e < end; e++) {
             size_t j = rows->first ? (size_t)rows->column[e] : e - start;
             if (fabs(alpha[k] * ((const double *)rows->values)[e]) >
-                chunk->model.weight * job->tangled[j])
+                chunk->model.weight * job->scaling->ceiling[j])
                 return true;
         }
     }
@@ -80,8 +80,8 @@ static void add_dual_rows(const void *context, const tgr_chunk *chunk, double *s
     }
     for (size_t k = 0; k < length; k++)
         alpha[k] = chunk->model.weight * (alpha[k] + changes[k]);
-    sum[d] +=
-        job->tangled && drowns_others(job, chunk, alpha) ? INFINITY : chunk->model.weight * gap;
+    sum[d] += job->scaling->tangled && drowns_others(job, chunk, alpha) ? INFINITY
+                                                                        : chunk->model.weight * gap;
     add_sizes(job, chunk, alpha, sum + d + 1);
     tgr_chunk_add_back(chunk, sum);
 }
@@ -151,12 +151,10 @@ tgr_status tgr_duality_gap(tgr_duality *duality, const double *move, bool with_r
     size_t d = risk->base.dimension, outputs = risk->spec.shape.width[1];
     if (with_rounding)
         TGR_TRY(tgr_scaling_find_ceilings(duality->at->sums, duality->scaling, error));
-    const double *ceiling = duality->scaling->ceiling;
     tgr_row_job job = {.length = 2 * d + 1,
                        .gradients = 1,
                        .scratch = 2 * outputs * TGR_LAYER_ROWS,
-                       .context = &(dual_job){duality->at, move, with_rounding ? ceiling : NULL,
-                                              duality->scaling->tangled ? ceiling : NULL},
+                       .context = &(dual_job){duality->at, move, duality->scaling, with_rounding},
                        .add = add_dual_rows};
     TGR_TRY(tgr_sum_rows(duality->at->sums, &job, duality->sums, error));
     const double *u = duality->sums, *sizes = u + d + 1;

@@ -1,7 +1,6 @@
 /* The objective at several points of a line. */
 #include "convex/line_search.h"
 
-#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -10,9 +9,6 @@
 /* Five lengths a pass cost about as much as the pass's two products. Later passes take longer
  * strides, so that four of them reach 2⁻⁶⁰, which one huge feature may call for. */
 enum { LENGTHS = 5, PASSES = 4, FIRST_STRIDE = 2, LATER_STRIDE = 16 };
-
-/* A value of f is known to about this many units in the last place. */
-static const double ROUNDING_UNITS = 16;
 
 typedef struct {
     const double *x, *move;
@@ -49,7 +45,7 @@ tgr_status tgr_search_line(tgr_expansion *at, const double *move, double l1, dou
     double cross = risk->base.host.wide->dot(at->work, at->x, risk->base.dimension);
     double at_x = tgr_risk_penalty(risk, outputs, at->x, at->work);
     double start = at->value + (l1 > 0 ? l1 * l1_norm(risk, at->x, 0, move) : 0);
-    double least = start, rounding = ROUNDING_UNITS * DBL_EPSILON * start, next = longest;
+    double least = start, rounding = TGR_VALUE_ROUNDING * start, next = longest;
     line job = {at->x, move, {0}};
     *length = 0;
     for (int pass = 0; pass < PASSES && *length == 0; pass++) {

@@ -16,8 +16,8 @@
 static const double DAMPING_FALL = 1.0 / 64, DAMPING_RISE = 4, LEAST_RISEN = 1e-12;
 
 /* A whole step is kept if it gains this share of what its slope promises (Armijo's condition), less
- * the rounding of f in units of the last place. */
-static const double SUFFICIENT = 1e-4, ROUNDING_UNITS = 16;
+ * the rounding of f. */
+static const double SUFFICIENT = 1e-4;
 
 /* Once the decrement is below this share of f, and has just fallen by this factor, convergence is
  * quadratic, and the Hessian moves too little to be worth summing again. */
@@ -100,7 +100,7 @@ static tgr_status take_step(tgr_expansion *at, tgr_hessian *hessian, tgr_newton_
 
     /* The whole step's sum is needed anyway if it is kept, so it goes first. Where rounding hides
      * the change of f, the slope at its end judges it, and the secant of the two slopes cuts it. */
-    double rounding = ROUNDING_UNITS * DBL_EPSILON * value;
+    double rounding = TGR_VALUE_ROUNDING * value;
     bool hidden = hessian->l1 == 0 && fabs(slope) < rounding;
     if (whole || hidden) {
         TGR_TRY(go(at, hessian, memory->damping * DAMPING_FALL, refreshes, from, 1, move, x, change,
