@@ -21,11 +21,14 @@
  * Times the default tolerance, that is some hundred times the square of the precision. */
 static const double LEAST_SCALE[] = {[TGR_F32] = 1e-7, [TGR_F64] = 1e-16};
 
+/* One enormous target would raise that floor above the loss of all other rows. So the standard
+ * deviation counts up to this many times the typical target. */
+static const double MOST_SPREAD = 256;
+
 /* The inverse diagonal spreads the many eigenvalues that equal l2 over a wide range. So a feature's
  * own curvature counts only for this share beside l2, as in LIBLINEAR. That still evens out units.
  * Conjugate gradients remove the large eigenvalues that are left, but a step must stay below them,
- * so gradient methods take more.
- */
+ * so gradient methods take more. */
 static const double NEWTON_DIAGONAL_SHARE = 0.01, DIAGONAL_SHARE = 0.1;
 
 typedef struct {
@@ -243,6 +246,7 @@ static double gap_scale(const tgr_objective *objective, double value, double fir
     double explainable = shape->loss->task == TGR_REGRESSION ? first_value : 0;
     if (shape->intercept && self->scaling.target_variance > 0)
         explainable = fmin(explainable, self->scaling.target_variance / 2);
+    explainable = fmin(explainable, pow(MOST_SPREAD * self->scaling.target_size, 2) / 2);
     double least = LEAST_SCALE[objective->host.kernels->precision] * explainable;
     return fmax(tgr_shape_loss_scale(shape, fmax(value, least)), DBL_MIN);
 }

@@ -13,6 +13,27 @@ static const double ROUNDING_UNITS = 4;
 /* Incomes and counts stay within a million times their geometric mean. */
 enum { ORDINARY_BITS = 20 };
 
+/* The targets' sums: two powers, and the exponents and the weight of those that are not 0. */
+enum { TARGET_SUMS = 4 };
+
+/* ⌊log₂ |value|⌋, without a call; NO_EXPONENT for 0 and for subnormal numbers. */
+enum { NO_EXPONENT = -1023 };
+static int exponent_of(double value) {
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return (int)(bits >> 52 & 0x7ff) + NO_EXPONENT;
+}
+
+static void add_target(double target, double centre, double weight, double *sum) {
+    double u = target - centre;
+    int exponent = exponent_of(target);
+    double counted = exponent == NO_EXPONENT ? 0 : weight;
+    sum[0] += weight * u;
+    sum[1] += weight * u * u;
+    sum[2] += counted * exponent;
+    sum[3] += counted;
+}
+
 static void add_dense_row(const double *restrict a, const double *restrict centre, size_t d,
                           double weight, int powers, double *restrict sum) {
     for (size_t j = 0; j < d; j++) {
@@ -51,17 +72,14 @@ static void add_moments(const void *context, const tgr_chunk *chunk, double *sum
             }
         }
         rest[0] += weight;
-        if (job->with_targets) {
-            double u = target[r] - job->target_centre;
-            rest[1] += weight * u;
-            rest[2] += weight * u * u;
-        }
+        if (job->with_targets)
+            add_target(target[r], job->target_centre, weight, rest + 1);
     }
 }
 
 tgr_row_job tgr_moment_rows(const tgr_risk *risk, const tgr_moment_job *job, double *moments) {
     size_t d = risk->table.columns;
-    size_t length = job->powers * d + 1 + (job->with_targets ? 2 : 0);
+    size_t length = job->powers * d + 1 + (job->with_targets ? TARGET_SUMS : 0);
     return (tgr_row_job){.length = length, .context = job, .add = add_moments, .total = moments};
 }
 
@@ -80,11 +98,9 @@ static void add_exponents(const void *context, const tgr_chunk *chunk, double *s
         for (size_t start = tgr_row_start(rows, r), e = start; e < tgr_row_start(rows, r + 1);
              e++) {
             size_t j = rows->first ? (size_t)rows->column[e] : e - start;
-            uint64_t bits = 0;
-            memcpy(&bits, (const double *)rows->values + e, sizeof bits);
-            int exponent = (int)(bits >> 52 & 0x7ff);
-            bool counts = exponent != 0 && (!highest || exponent - 1023 <= highest[j]);
-            sum[j] += counts ? exponent - 1023 : 0;
+            int exponent = exponent_of(((const double *)rows->values)[e]);
+            bool counts = exponent != NO_EXPONENT && (!highest || exponent <= highest[j]);
+            sum[j] += counts ? exponent : 0;
             sum[rows->columns + j] += counts;
         }
 }
@@ -166,13 +182,11 @@ static tgr_status measure(tgr_row_sums *sums, tgr_scaling *scaling, double *mome
     TGR_TRY(find_gapless(risk, scaling, moments, error));
     bool again = true;
     for (int pass = 0; again && pass < 2; pass++) {
-
         TGR_TRY(tgr_column_moments(sums, &job, moments, error));
         again = resolve(job.target_centre, rest[1] / rest[0], rest[2] / rest[0],
                         &scaling->target_mean, &scaling->target_variance);
         job.target_centre = scaling->target_mean;
         for (size_t j = 0; j < d; j++) {
-
             if (!isfinite(moments[d + j]))
                 return tgr_fail(error, TGR_INVALID, "feature %zu is too large to square", j + 1);
             again |= resolve(centre[j], moments[j] / rest[0], moments[d + j] / rest[0],
@@ -180,7 +194,7 @@ static tgr_status measure(tgr_row_sums *sums, tgr_scaling *scaling, double *mome
             centre[j] = scaling->gapless[j] ? scaling->mean[j] : 0;
         }
     }
-
+    scaling->target_size = rest[4] > 0 ? exp2(rest[3] / rest[4]) : 0;
     for (size_t j = 0; j < d; j++)
         if (!risk->spec.shape.intercept ||
             (scaling->wary && centre[j] * centre[j] <= scaling->variance[j]))
@@ -193,7 +207,7 @@ tgr_status tgr_scaling_measure(tgr_row_sums *sums, tgr_scaling *scaling, tgr_err
     tgr_scaling_release(scaling);
     scaling->mean = tgr_zeros(3 * d, sizeof(double));
     scaling->gapless = tgr_zeros(d, sizeof(bool));
-    double *moments = tgr_aligned(2 * d + 3, sizeof(double));
+    double *moments = tgr_aligned(2 * d + 1 + TARGET_SUMS, sizeof(double));
     tgr_status status = tgr_group_allocated(sums->risk->base.host.group,
                                             scaling->mean && scaling->gapless && moments, error);
     if (status == TGR_OK) {

@@ -13,7 +13,7 @@ typedef struct {
     bool *gapless;           /* every row stores a value, as in a dense table */
 
     /* What sums of products take off a feature first, so that they do not cancel: its mean, if the
-     * model has an intercept and the feature  is gapless; otherwise 0. */
+     * model has an intercept and the feature is gapless; otherwise 0. */
     double *centre;
 
     /* Set by the caller: do not centre a feature whose mean is within a standard deviation of 0.
@@ -26,7 +26,8 @@ typedef struct {
     double *ceiling;
 
     double target_mean, target_variance;
-    bool tangled; /* features with enormous values repeat each other, and were left so */
+    double target_size; /* the geometric mean of those that are not 0, within a factor of 2 */
+    bool tangled;       /* features with enormous values repeat each other, and were left so */
 } tgr_scaling;
 
 /* Replaces any earlier contents. Release it even after a failure. */
@@ -50,7 +51,7 @@ typedef struct {
     tgr_row_weights *weigh; /* NULL for weights of 1 */
     const void *context;
 
-    /* For the scaling: after the rest, two powers of the targets. */
+    /* For the scaling: after the rest, the targets' own sums. */
     bool with_targets;
     double target_centre;
 } tgr_moment_job;

@@ -47,6 +47,25 @@ def test_an_enormous_cell_under_other_losses(trackgrad, tmp_path, model, precisi
     assert problem.value_of(tmp_path) == pytest.approx(problem.least(), rel=ACCURACY[precision])
 
 
+@pytest.mark.parametrize("method", ["gt", "newton"])
+@pytest.mark.parametrize(
+    "precision, code", [("f64", 999999999), ("f64", 1e15), ("f32", 99999), ("f32", 999999999)]
+)
+def test_a_code_in_a_feature_and_the_target(trackgrad, tmp_path, precision, code, method):
+    """That row holds its feature's weight at 1. Its rounding may keep the run from a proof, but
+    must not pass for an exact fit."""
+    problem = mild_problem("least-squares", l2=0)
+    problem.a[0, 0] = problem.y[0] = code
+    words = [*problem.arguments(tmp_path), "--precision", precision, "--method", method, "--json"]
+    summary = json.loads(trackgrad(*words, status=None).stdout)
+    problem.y = problem.y - problem.a[:, 0]
+    least = optimum_without_first_row(problem, slice(1, None))
+    if summary["status"] == "converged" or (precision, code) == ("f64", 999999999):
+        assert summary["objective"] == pytest.approx(least, rel=1e-3)
+    else:
+        assert summary["status"] == "not_converged"
+
+
 @pytest.mark.parametrize(
     "words, accuracy",
     [("", 1e-6), ("--precision f32", 1e-4), ("--batch 8", 0.05), ("--l1 0.01 --l2 0", 1e-6)],
