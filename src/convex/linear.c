@@ -35,6 +35,7 @@ typedef struct {
     tgr_risk risk;
     tgr_row_sums sums;
     tgr_scaling scaling;
+    tgr_spread *spreads; /* the scaling as it was before any feature was replaced */
     tgr_expansion expansion;
 
     /* A run that stops by a tolerance needs a Hessian to judge its gradient by, even if the engine
@@ -96,11 +97,21 @@ static tgr_status check_range(const linear_model *self, tgr_error *error) {
     return TGR_OK;
 }
 
+static tgr_status keep_spreads(linear_model *self, tgr_error *error) {
+    const tgr_scaling *scaling = &self->scaling;
+    self->spreads = tgr_zeros(self->risk.table.columns, sizeof *self->spreads);
+    for (size_t j = 0; self->spreads && j < self->risk.table.columns; j++)
+        self->spreads[j] =
+            (tgr_spread){scaling->mean[j], scaling->variance[j], scaling->gapless[j]};
+    return tgr_group_allocated(self->risk.base.host.group, self->spreads, error);
+}
+
 static tgr_status choose_variables(linear_model *self, const tgr_preparation *request,
                                    tgr_form form, double **gram, tgr_error *error) {
     tgr_risk *risk = &self->risk;
     self->scaling.wary = request->tuned && !request->compresses;
     TGR_TRY(tgr_scaling_measure(&self->sums, &self->scaling, error));
+    TGR_TRY(keep_spreads(self, error));
     if (!((self->applied || request->newton) && request->tuned && request->linear))
         return TGR_OK;
     TGR_TRY(tgr_remove_offsets(risk, &self->sums, &self->scaling, error));
@@ -302,6 +313,7 @@ static void release(tgr_objective *objective) {
     tgr_scaling_release(&self->scaling);
     tgr_row_sums_release(&self->sums);
     tgr_risk_release(&self->risk);
+    free(self->spreads);
     free(self->screened.matrix);
     free(self->work);
     free(self);
@@ -331,4 +343,31 @@ tgr_status tgr_linear_model_new(const tgr_host *host, const tgr_risk_spec *spec,
     self->sums.risk = *risk = &self->risk;
     self->expansion.sums = &self->sums;
     return tgr_risk_init(*risk, host, spec, data, shards, error);
+}
+
+const tgr_spread *tgr_linear_spreads(const tgr_risk *risk) {
+    return risk->base.operations == &operations ? ((const linear_model *)risk)->spreads : NULL;
+}
+
+double tgr_linear_curvature(const tgr_risk *risk, size_t parameter) {
+    return ((const linear_model *)risk)->hessian.diagonal[parameter];
+}
+
+tgr_status tgr_linear_set_penalties(tgr_risk *risk, double l2, double l1, tgr_error *error) {
+    linear_model *self = (linear_model *)risk;
+    tgr_expansion *at = &self->expansion;
+    const tgr_kernels *f64 = risk->base.host.wide;
+    size_t outputs = risk->spec.shape.width[1], weights = risk->table.columns * outputs;
+    if (at->valid) { /* the penalty is linear in l2, so the rows need not be summed again */
+        risk->spec.l2 = l2 - risk->spec.l2;
+        at->value += tgr_risk_penalty(risk, outputs, at->x, at->work);
+        tgr_axpby(f64, at->gradient, 1, at->gradient, 1, at->work, risk->base.dimension);
+    }
+    risk->spec.l2 = l2;
+    self->hessian.l1 = l1;
+    if (risk->base.penalty) {
+        risk->base.host.kernels->fill(risk->base.penalty, l1, weights);
+        f64->fill(self->free_set.penalty, l1, weights);
+    }
+    return restore(&risk->base, error);
 }
