@@ -107,6 +107,7 @@ static void print_settings(const json_t *summary) {
     add(&model, "dimension ", json_object_get(summary, "dimension"), "");
     add_if_any(&model, "l2 ", json_object_get(summary, "l2"), "");
     add_if_any(&model, "l1 ", json_object_get(summary, "l1"), "");
+    add_if_any(&model, "nonconvex ", json_object_get(summary, "nonconvex"), "");
     end_line(&model);
     add(&network, "", json_object_get(summary, "network"), "");
     add(&network, "", json_object_get(summary, "weights"), " weights");
@@ -120,6 +121,7 @@ static void print_settings(const json_t *summary) {
     add(&method, "step ", json_object_get(summary, "step"), "");
     add_if_any(&method, "momentum ", json_object_get(summary, "momentum"), "");
     add_if_any(&method, "steps by ", json_object_get(summary, "newton_step"), "");
+    add_if_any(&method, "warm-up ", json_object_get(summary, "warmup"), "");
     add_if_any(&method, "decay ", json_object_get(summary, "decay"), "");
     add(&method, "batch ", json_object_get(summary, "batch"), "");
     add_if_any(&method, "preconditioner ", json_object_get(summary, "precondition"), "");

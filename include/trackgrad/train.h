@@ -77,6 +77,10 @@ typedef enum {
     TGR_METRIC_SECONDS,
     TGR_METRIC_ROUNDS,    /* sequential hops over links: exchanges, and the routes of global sums */
     TGR_METRIC_GRADIENTS, /* of single rows, over all nodes */
+    TGR_METRIC_MEAN_NODE_ACCURACY, /* of each node's own x on the test set: see `test-nodes` */
+    TGR_METRIC_WORST_NODE_ACCURACY,
+    TGR_METRIC_MEAN_NODE_RMSE,
+    TGR_METRIC_WORST_NODE_RMSE,
     TGR_METRIC_COUNT
 } tgr_metric;
 

@@ -2,11 +2,30 @@
 #include "trackgrad/train.h"
 
 const char *tgr_metric_name(tgr_metric metric) {
-    static const char *const names[TGR_METRIC_COUNT] = {
-        "iteration",  "objective",     "gradient_norm",     "consensus_error", "relative_error",
-        "gap",        "distance",      "tracking_residual", "test_accuracy",   "test_rmse",
-        "step",       "exchanges",     "messages_sent",     "bytes_sent",      "wire_messages",
-        "wire_bytes", "control_bytes", "seconds",           "rounds",          "gradients"};
+    static const char *const names[TGR_METRIC_COUNT] = {"iteration",
+                                                        "objective",
+                                                        "gradient_norm",
+                                                        "consensus_error",
+                                                        "relative_error",
+                                                        "gap",
+                                                        "distance",
+                                                        "tracking_residual",
+                                                        "test_accuracy",
+                                                        "test_rmse",
+                                                        "step",
+                                                        "exchanges",
+                                                        "messages_sent",
+                                                        "bytes_sent",
+                                                        "wire_messages",
+                                                        "wire_bytes",
+                                                        "control_bytes",
+                                                        "seconds",
+                                                        "rounds",
+                                                        "gradients",
+                                                        "mean_node_accuracy",
+                                                        "worst_node_accuracy",
+                                                        "mean_node_rmse",
+                                                        "worst_node_rmse"};
     return (unsigned)metric < TGR_METRIC_COUNT ? names[metric] : NULL;
 }
 

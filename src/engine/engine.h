@@ -3,6 +3,7 @@
 #ifndef TGR_ENGINE_ENGINE_H
 #define TGR_ENGINE_ENGINE_H
 
+#include "engine/schedule.h"
 #include "exchange/halo.h"
 #include "objective/objective.h"
 #include "precondition/prox.h"
@@ -19,14 +20,6 @@ typedef struct {
     const tgr_lasso *lasso; /* NULL without an l1 penalty */
     const tgr_compressor *compressor;
 } tgr_engine_parts;
-
-/* Iteration t takes the step  size / (1 + (t − 1)/span)^power. */
-typedef struct {
-    double size, span, power;
-    double momentum; /* for methods that use one */
-} tgr_schedule;
-
-double tgr_step_at(const tgr_schedule *schedule, int64_t iteration);
 
 /* What this process's nodes have received, and the rounds that it took. */
 typedef struct {

@@ -4,12 +4,6 @@
 
 #include "engine/state.h"
 
-double tgr_step_at(const tgr_schedule *schedule, int64_t iteration) {
-    if (schedule->power == 0 || iteration <= 1)
-        return schedule->size;
-    return schedule->size / pow(1 + (double)(iteration - 1) / schedule->span, schedule->power);
-}
-
 static bool needs_mean(const tgr_engine *engine, const tgr_send *send) {
     return send->to_mean || engine->parts.mixing->uniform > 0;
 }
@@ -157,7 +151,7 @@ typedef struct {
 /* Ordinary iterations `first` to `last`, each one's end joined to the next one's start. */
 static bool run_stretch(tgr_team *team, int64_t first, int64_t last, const tgr_schedule *schedule) {
     const tgr_plan *plan = team->engine->parts.plan;
-    bool constant = schedule->power == 0 && !plan->uses_iteration;
+    bool constant = tgr_is_constant(schedule) && !plan->uses_iteration;
     bool ok = run_program(team, &plan->enter, first, schedule, false);
     for (int64_t t = first; ok && t < last; t++)
         ok = run_program(team, &plan->steady, t, schedule, constant && t > first);

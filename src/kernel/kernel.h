@@ -118,6 +118,8 @@ typedef struct {
     void (*narrow)(void *out, const double *v, size_t length);
 
     double (*dot)(const void *a, const void *b, size_t length);
+    /* Returns weight × Σ x²/(1 + x²), and adds its gradient to `gradient`. */
+    double (*nonconvex_penalty)(void *gradient, const void *x, double weight, size_t length);
     double (*largest)(const void *v, size_t length); /* max |v| */
     /* For each of `count` rows: plain = ‖v − centre‖², weighted = Σ weight (v − centre)². */
     void (*distances)(const void *v, size_t count, size_t length, const void *centre,

@@ -210,6 +210,7 @@ struct tgr_objective {
 
     bool noisy;
     bool convex;
+    bool deep;          /* an MLP: it has kinks, and is sharpest at its random start */
     bool is_loss;       /* f is a mean of losses: at least 0, and comparable to f(x₀) */
     bool unmeasured;    /* it has neither a value nor an exact gradient to give */
     bool pointwise;     /* a coordinate's gradient needs only that coordinate */

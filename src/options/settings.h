@@ -49,6 +49,11 @@ typedef enum {
     TGR_PRECONDITION_DIAGONAL,
     TGR_PRECONDITION_FULL
 } tgr_precondition_setting;
+typedef enum {
+    TGR_TEST_NODES_NEVER,
+    TGR_TEST_NODES_LAST,
+    TGR_TEST_NODES_ALL
+} tgr_test_nodes_setting;
 
 /* One field per option, named as the option is. A text has a grammar of its own, which the code
  * that uses it parses. An option with no value and no default is NULL or 0. */
@@ -65,7 +70,7 @@ typedef struct {
     const char *model;
     tgr_task_setting task;
     tgr_real_setting l2;
-    double l1;
+    double l1, nonconvex;
     bool no_intercept;
     tgr_weighting_setting weighting;
 
@@ -79,6 +84,7 @@ typedef struct {
     const char *method, *param, *compress;
     tgr_real_setting step;
     const char *decay;
+    int64_t warmup;
     tgr_precondition_setting precondition;
     tgr_integer_setting batch; /* "full" is neither a number nor automatic */
     bool unchecked;
@@ -86,6 +92,7 @@ typedef struct {
     tgr_integer_setting iterations;
     tgr_real_setting tolerance;
     const char *test;
+    tgr_test_nodes_setting test_nodes;
     tgr_real_setting optimum;
     tgr_integer_setting log_every;
     tgr_precision precision;

@@ -106,6 +106,19 @@ static void add_mixed_penalty(const tgr_risk *risk, const tgr_summation *sum, in
         *sum->loss += value;
 }
 
+static void add_nonconvex_penalty(const tgr_risk *risk, const tgr_summation *sum) {
+    const tgr_kernels *kernels = risk->base.host.kernels;
+    const tgr_shape *shape = &risk->spec.shape;
+    for (int layer = 0; layer < shape->layers; layer++) {
+        size_t offset = tgr_shape_offset(shape, layer);
+        double value = kernels->nonconvex_penalty(
+            tgr_real_at(kernels, sum->gradient, offset), tgr_real_at(kernels, sum->x, offset),
+            risk->spec.nonconvex, shape->width[layer] * shape->width[layer + 1]);
+        if (sum->loss)
+            *sum->loss += value;
+    }
+}
+
 bool tgr_risk_gradient(tgr_objective *objective, const tgr_gradient_call *call) {
     const tgr_risk *risk = (tgr_risk *)objective;
     const tgr_host *host = &objective->host;
@@ -133,6 +146,8 @@ bool tgr_risk_gradient(tgr_objective *objective, const tgr_gradient_call *call) 
         }
         if (risk->wide)
             add_mixed_penalty(risk, &sum, call->thread);
+        if (risk->spec.nonconvex > 0)
+            add_nonconvex_penalty(risk, &sum);
     }
     return true;
 }

@@ -1,5 +1,5 @@
-/* The objective of a multilayer perceptron. Its preconditioner standardises the features, and the
- * targets of a regression. */
+/* The objective of a multilayer perceptron, or of a linear model under the non-convex penalty. Its
+ * preconditioner standardises the features, and the targets of a regression. */
 #include "risk/mlp.h"
 
 #include <math.h>
@@ -26,7 +26,7 @@ static void standardise(mlp *self, const tgr_scaling *scaling, const double *mom
     const tgr_risk *risk = &self->risk;
     const tgr_shape *shape = &risk->spec.shape;
     tgr_preconditioner *P = &self->risk.base.preconditioner;
-    if (shape->loss->task == TGR_REGRESSION) {
+    if (shape->loss->task == TGR_REGRESSION && shape->layers > 1) {
         self->target_mean = scaling->target_mean;
         self->target_variance = scaling->target_variance > 0 ? scaling->target_variance : 1;
     }
@@ -35,7 +35,8 @@ static void standardise(mlp *self, const tgr_scaling *scaling, const double *mom
     P->kernels->fill(P->matrix, hidden, tgr_shape_offset(shape, shape->layers - 1));
     for (size_t j = 0; j < P->features; j++) {
         double fourth = fourth_moment(moments + j, P->features, shape->intercept);
-        double spread = sqrt(fmax(fourth, 0) / 3) + risk->spec.l2 * hidden;
+        double spread =
+            sqrt(fmax(fourth, 0) / 3) + (risk->spec.l2 + 2 * risk->spec.nonconvex) * hidden;
         bool idle = scaling->variance[j] == 0 && (shape->intercept || scaling->mean[j] == 0);
         P->kernels->fill(tgr_real_at(P->kernels, P->matrix, j * P->outputs),
                          idle ? 0 : hidden / spread, P->outputs);
@@ -73,7 +74,8 @@ static tgr_status prepare(tgr_objective *objective, const tgr_preparation *reque
                           tgr_error *error) {
     mlp *self = (mlp *)objective;
     if (request->precondition == TGR_PRECONDITION_FULL)
-        return tgr_fail(error, TGR_INVALID, "mlp takes --precondition diagonal or none, not full");
+        return tgr_fail(error, TGR_INVALID, "%s takes --precondition diagonal or none, not full",
+                        objective->deep ? "mlp" : "--nonconvex");
     if (!tgr_wants_preconditioner(request))
         return tgr_risk_settle(&self->risk, request->l1, error);
     tgr_row_sums sums = {.risk = &self->risk};
@@ -105,6 +107,8 @@ static void undo_standardising(const mlp *self, void *x) {
 /* He's random weights, in the variables that the preconditioner standardises. */
 static void start(const tgr_objective *objective, int32_t local_index, void *x) {
     (void)local_index;
+    if (!objective->deep) /* a linear model starts at 0 */
+        return;
     const mlp *self = (const mlp *)objective;
     const tgr_shape *shape = &self->risk.spec.shape;
     /* The best kernels whatever `isa` is, so that the start is the same for all of them. */
@@ -137,6 +141,7 @@ tgr_status tgr_mlp_new(const tgr_host *host, const tgr_risk_spec *spec, tgr_data
     if (!self)
         return tgr_no_memory(error);
     self->risk.base.operations = &operations;
+    self->risk.base.deep = spec->shape.layers > 1;
     self->target_variance = 1;
     *risk = &self->risk;
     return tgr_risk_init(*risk, host, spec, data, shards, error);

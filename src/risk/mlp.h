@@ -1,4 +1,5 @@
-/* The objective of a multilayer perceptron on data. */
+/* The objective of a model on data that is not convex: a multilayer perceptron, or a linear model
+ * under the non-convex penalty. */
 #ifndef TGR_RISK_MLP_H
 #define TGR_RISK_MLP_H
 

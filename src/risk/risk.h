@@ -12,6 +12,7 @@ enum { TGR_MOST_PARTS = 16 };
 typedef struct {
     tgr_shape shape;
     double l2;
+    double nonconvex; /* adds that times Σ w²/(1 + w²) over the weights */
     size_t batch;     /* 0 for all of a node's rows */
     bool few_passes;  /* the run reads all rows only a few dozen times */
     bool equal_nodes; /* weight_i = 1/rows_i; otherwise n/N, which makes f the pooled objective */

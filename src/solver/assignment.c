@@ -37,6 +37,8 @@ static tgr_status check_request(const tgr_assignment *job, const tgr_problem *pr
         return tgr_fail(error, TGR_INVALID, "--test needs data to train on");
     if (!problem->data && job->settings->l2.value > 0)
         return tgr_fail(error, TGR_INVALID, "--l2 applies only to models on data");
+    if (!problem->data && job->settings->nonconvex > 0)
+        return tgr_fail(error, TGR_INVALID, "--nonconvex applies only to models on data");
     if (synthetic && job->settings->l1 > 0)
         return tgr_fail(error, TGR_INVALID, "--l1 does not apply to --problem");
     if (!job->settings->out && (job->settings->checkpoint_every || job->settings->resume))
@@ -131,14 +133,16 @@ static tgr_status specify_risk(const tgr_assignment *job, const tgr_data *data, 
     bool linear = spec->shape.layers == 1;
     bool batched = job->settings->batch.automatic &&
                    (!linear || tgr_method_traits_of(job->method)->reduces_variance);
+    spec->nonconvex = job->settings->nonconvex;
+    bool convex = linear && spec->nonconvex == 0;
     spec->l2 = tgr_real_or(job->settings->l2,
-                           linear && job->settings->l1 == 0 ? 1 / (double)data->total_rows : 0);
+                           convex && job->settings->l1 == 0 ? 1 / (double)data->total_rows : 0);
     spec->batch = (size_t)tgr_integer_or(job->settings->batch, batched ? DEFAULT_BATCH : 0);
     spec->few_passes = job->newton;
     spec->equal_nodes = job->settings->weighting == TGR_WEIGHTING_NODES;
     /* A linear model leaves out unused features, and no more are used than there are entries. */
     tgr_shape used = spec->shape;
-    if (linear && !data->per_rank)
+    if (convex && !data->per_rank)
         used.width[0] = TGR_MIN(used.width[0], tgr_table_start(&data->table, data->table.rows));
     return check_memory(job, (double)tgr_shape_offset(&used, used.layers), error);
 }
@@ -179,8 +183,9 @@ static tgr_status make_risk(tgr_assignment *job, const tgr_problem *problem, tgr
                            &shards, error);
     status = agreed(job, status, error);
     if (status == TGR_OK)
-        status = (spec.shape.layers == 1 ? tgr_linear_model_new : tgr_mlp_new)(
-            &job->host, &spec, data, &shards, &job->risk, error);
+        status = (spec.shape.layers == 1 && spec.nonconvex == 0
+                      ? tgr_linear_model_new
+                      : tgr_mlp_new)(&job->host, &spec, data, &shards, &job->risk, error);
     job->objective = job->risk ? &job->risk->base : NULL;
     tgr_shards_release(&shards);
     TGR_TRY(status);
@@ -213,12 +218,15 @@ static tgr_status make_objective(tgr_assignment *job, const tgr_problem *problem
 static tgr_status check_newton(const tgr_assignment *job, const tgr_objective *objective,
                                tgr_error *error) {
     if (!objective->operations->newton)
-        return tgr_fail(error, TGR_INVALID, "newton needs a linear model on data: use --method gt");
+        return tgr_fail(error, TGR_INVALID,
+                        "newton needs a convex linear model on data: use --method gt");
     if (objective->noisy)
         return tgr_fail(error, TGR_INVALID,
                         "newton uses all rows in every step: give no --batch, or use --method gt");
-    if (!job->settings->step.automatic || strcmp(job->settings->decay, "auto") != 0)
-        return tgr_fail(error, TGR_INVALID, "newton finds its own step: give no --step or --decay");
+    if (!job->settings->step.automatic || strcmp(job->settings->decay, "auto") != 0 ||
+        job->settings->warmup)
+        return tgr_fail(error, TGR_INVALID,
+                        "newton finds its own step: give no --step, --decay or --warmup");
     return TGR_OK;
 }
 
@@ -250,8 +258,7 @@ static tgr_status plan_method(tgr_assignment *job, tgr_error *error) {
     setting->pointwise_gradient = job->objective->pointwise && plain;
     setting->parameters = job->settings->param;
     TGR_TRY(tgr_method_plan(job->method, setting, &job->plan, error));
-    job->noisy = job->objective->noisy &&
-                 (!traits->reduces_variance || (job->risk && !job->objective->convex));
+    job->noisy = job->objective->noisy && (!traits->reduces_variance || job->objective->deep);
     return tgr_find_invariance(job->plan, &job->invariance, error);
 }
 

@@ -2,37 +2,9 @@
 #include "solver/log.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/memory.h"
-#include "model/score.h"
-
-/* `space` has room for x, the user's parameters and a prediction per row. */
-static tgr_status score_test_set(const tgr_assignment *job, const double *x, double *space,
-                                 double *metrics, tgr_error *error) {
-    const tgr_data *test = job->test;
-    double *user = space + job->objective->dimension;
-    double *values = user + job->objective->user_dimension;
-    tgr_export_point(job, memcpy(space, x, job->objective->dimension * sizeof(double)), user);
-    TGR_TRY(tgr_shape_predict(&job->risk->user_shape, user, &test->table, TGR_PREDICT_VALUES,
-                              job->host.threads, values, &(size_t){0}, error));
-    double totals[2] = {tgr_quality_sum(test, values), (double)test->table.rows};
-    TGR_TRY(tgr_group_sum(test->per_rank ? job->host.group : NULL, totals, 2, error));
-    metrics[test->classes ? TGR_METRIC_TEST_ACCURACY : TGR_METRIC_TEST_RMSE] =
-        tgr_quality_of(test, totals[0], totals[1]);
-    return TGR_OK;
-}
-
-static tgr_status test_model(const tgr_assignment *job, const double *x, double *metrics,
-                             tgr_error *error) {
-    double *space = tgr_aligned(job->objective->dimension + job->objective->user_dimension +
-                                    job->test->table.rows,
-                                sizeof(double));
-    tgr_status status =
-        space ? score_test_set(job, x, space, metrics, error) : tgr_no_memory(error);
-    free(space);
-    return status;
-}
+#include "solver/test_set.h"
 
 static tgr_status measure_invariant(tgr_run *run, double *residual, tgr_error *error) {
     tgr_course *course = &run->course;
@@ -70,7 +42,7 @@ tgr_status tgr_count_totals(tgr_run *run, double *metrics, tgr_error *error) {
                                     traffic.full_gradients * job->objective->rows +
                                     job->ledger.gradients;
     metrics[TGR_METRIC_SECONDS] = tgr_loop_seconds(history);
-    for (int k = TGR_METRIC_EXCHANGES; k < TGR_METRIC_COUNT; k++)
+    for (int k = TGR_METRIC_EXCHANGES; k <= TGR_METRIC_GRADIENTS; k++)
         metrics[k] += history->earlier[k];
     metrics[TGR_METRIC_ITERATION] = (double)run->course.iteration;
     metrics[TGR_METRIC_STEP] = tgr_step_at(&run->course.schedule, run->course.iteration);
@@ -89,8 +61,11 @@ tgr_status tgr_metrics_of(tgr_run *run, const tgr_measurement *now, double *metr
     metrics[TGR_METRIC_GAP] =
         now->objective - tgr_real_or(job->settings->optimum, job->quadratic ? 0 : NAN);
     metrics[TGR_METRIC_DISTANCE] = now->distance;
+    bool by_node =
+        job->settings->test_nodes == TGR_TEST_NODES_ALL ||
+        (job->settings->test_nodes == TGR_TEST_NODES_LAST && run->ending.outcome != TGR_RUNNING);
     if (job->test && isfinite(now->size))
-        TGR_TRY(test_model(job, now->x, metrics, error));
+        TGR_TRY(tgr_score_test_set(run, now->x, by_node, metrics, error));
     if (job->plan->has_invariant)
         TGR_TRY(measure_invariant(run, &metrics[TGR_METRIC_TRACKING_RESIDUAL], error));
     return tgr_count_totals(run, metrics, error);

@@ -17,7 +17,7 @@ static tgr_status note_first_size(tgr_course *course, tgr_error *error) {
     tgr_termination *state = &course->termination;
     tgr_measurement now;
     TGR_TRY(tgr_measure(&course->monitor, course->iteration, false, &now, error));
-    state->first_size = now.size;
+    state->first_size = now.size * pow(fmax(course->schedule.warmup, 1), 2); /* at the full step */
     /* If x̄ began near a stationary point, only the nodes' own gradients give the error a scale. */
     now.gradient_norm = 0;
     if (!course->objective->operations->gap &&

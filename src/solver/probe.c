@@ -27,7 +27,7 @@ static double squared_reach(const probe *task, double curvature) {
     double share = SMOOTH_SHARE[objective->host.kernels->precision];
     if (!objective->is_loss)
         return pow(objective->noisy ? NOISY_SHARE : share, 2) * (1 + task->now->size);
-    share = objective->convex ? share : KINKED_SHARE;
+    share = objective->deep ? KINKED_SHARE : share;
     return share * share * (task->now->objective > 0 ? task->now->objective : 1) / curvature;
 }
 

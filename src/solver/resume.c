@@ -188,7 +188,7 @@ static tgr_status restore_history(tgr_run *run, const tgr_section *arrays, tgr_e
     /* The set-up that this process has repeated is in the totals already. */
     double again[TGR_METRIC_COUNT];
     tgr_status status = tgr_count_totals(run, again, error);
-    for (int k = TGR_METRIC_EXCHANGES; k < TGR_METRIC_COUNT; k++)
+    for (int k = TGR_METRIC_EXCHANGES; k <= TGR_METRIC_GRADIENTS; k++)
         run->history.earlier[k] -= k == TGR_METRIC_SECONDS ? 0 : again[k] - run->history.earlier[k];
     run->history.count = 0;
     bool added =

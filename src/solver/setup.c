@@ -5,11 +5,11 @@
 
 #include "base/memory.h"
 #include "solver/check.h"
+#include "solver/decay.h"
 #include "solver/identity.h"
 #include "solver/log.h"
 #include "solver/resume.h"
 #include "solver/save.h"
-#include "solver/step.h"
 
 /* Of a gap, which gives six digits of a weight in f64 and three in f32; and of a squared gradient.
  */
@@ -66,7 +66,7 @@ static tgr_status identify(tgr_run *run, const tgr_problem *problem, tgr_error *
 
 static double default_tolerance(const tgr_assignment *job) {
     const tgr_objective *objective = job->objective;
-    if (job->noisy || objective->unmeasured || (objective->is_loss && !objective->convex))
+    if (job->noisy || objective->unmeasured || objective->deep)
         return 0;
     return (objective->operations->gap ? GAP_TOLERANCE
                                        : SQUARES_TOLERANCE)[job->settings->precision];
@@ -135,7 +135,7 @@ static tgr_status make_course(tgr_run *run, double tolerance, tgr_error *error) 
     tgr_course *course = &run->course;
     tgr_objective *objective = course->objective = job->objective;
     course->schedule.size = tgr_real_or(job->settings->step, 1);
-    TGR_TRY(tgr_parse_decay(job->settings->decay, &course->schedule, error));
+    TGR_TRY(tgr_parse_schedule(job->settings, &course->schedule, error));
     run->tuning =
         (tgr_tuning){.method = job->method,
                      .setting = &job->setting,

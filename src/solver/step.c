@@ -2,9 +2,8 @@
 #include "solver/step.h"
 
 #include <math.h>
-#include <string.h>
 
-#include "base/text.h"
+#include "base/error.h"
 #include "solver/probe.h"
 #include "theory/step_rule.h"
 
@@ -59,7 +58,7 @@ tgr_status tgr_suggest_step(const tgr_objective *objective, const tgr_method *me
     /* A directed network may have eigenvalues near 1 − gap ± i√(2 gap). */
     if (!setting->symmetric && !setting->changing)
         facts.tuned = fmin(facts.tuned, pow(setting->gap, 1.5) / smoothness->L);
-    if (objective->is_loss && !objective->convex)
+    if (objective->deep)
         facts.tuned *= MLP_BOLDNESS;
     *step = tgr_method_step(method, setting, &facts);
     if (*step > 0 && *step < INFINITY)
@@ -77,16 +76,4 @@ void tgr_choose_decay(const tgr_objective *objective, const tgr_setting *setting
     bool known = objective->convex && span <= LONGEST_SPAN * fmax(steady, 1 / setting->p);
     schedule->span = known ? span : steady;
     schedule->power = known ? 1 : 0.5;
-}
-
-tgr_status tgr_parse_decay(const char *rule, tgr_schedule *schedule, tgr_error *error) {
-    const char *inverse = tgr_after_name(rule, "inverse"), *root = tgr_after_name(rule, "sqrt");
-    if (strcmp(rule, "auto") == 0 || strcmp(rule, "none") == 0)
-        return TGR_OK;
-    schedule->power = inverse ? 1 : 0.5;
-    if ((inverse || root) && tgr_parse_real(inverse ? inverse : root, &schedule->span) &&
-        schedule->span > 0)
-        return TGR_OK;
-    return tgr_fail(error, TGR_INVALID,
-                    "--decay takes none, inverse:T or sqrt:T with T > 0, not '%s'", rule);
 }

@@ -19,7 +19,4 @@ tgr_status tgr_suggest_step(const tgr_objective *objective, const tgr_method *me
 void tgr_choose_decay(const tgr_objective *objective, const tgr_setting *setting, double mu,
                       tgr_schedule *schedule);
 
-/* The same from the option `decay`, unless that is auto or none. */
-tgr_status tgr_parse_decay(const char *rule, tgr_schedule *schedule, tgr_error *error);
-
 #endif

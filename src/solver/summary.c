@@ -5,14 +5,7 @@
 
 #include "base/text.h"
 #include "solver/advice.h"
-
-static json_t *decay(const tgr_schedule *schedule) {
-    char text[64] = "none";
-    if (schedule->power > 0)
-        tgr_format(text, sizeof text, "%s:%.6g", schedule->power == 1 ? "inverse" : "sqrt",
-                   schedule->span);
-    return json_string(text);
-}
+#include "solver/decay.h"
 
 static void set(json_t *object, const char *name, json_t *value) {
     json_object_set_new(object, name, value ? value : json_null());
@@ -24,7 +17,9 @@ static void set_count(json_t *object, const char *name, double count) {
 
 static void describe_step(const tgr_run *run, const tgr_result *result, json_t *json) {
     set(json, "step", tgr_json_number(result->step));
-    set(json, "decay", decay(&run->course.schedule));
+    set(json, "decay", json_string(tgr_decay_name(&run->course.schedule).text));
+    if (run->course.schedule.warmup > 0)
+        set_count(json, "warmup", run->course.schedule.warmup);
     set(json, "precondition", json_string(result->precondition));
     if (run->job.newton)
         set(json, "newton_step",
@@ -53,6 +48,8 @@ static void describe_problem(const tgr_assignment *job, const tgr_result *result
         return;
     set(json, "intercept", json_boolean(!job->settings->no_intercept));
     set(json, "l2", json_real(result->l2));
+    if (job->settings->nonconvex > 0)
+        set(json, "nonconvex", json_real(job->settings->nonconvex));
     set(json, "split", json_string(result->split));
     set(json, "weighting", json_string(TGR_TEXT_OF(job->options, weighting)));
     set(json, "batch",
@@ -68,6 +65,9 @@ json_t *tgr_training_json(const tgr_run *run) {
     set(json, "iterations", json_integer(run->course.iteration));
     for (int k = TGR_METRIC_OBJECTIVE; k <= TGR_METRIC_TEST_RMSE; k++)
         if (k <= TGR_METRIC_CONSENSUS_ERROR || !isnan(result.metrics[k]))
+            set(json, tgr_metric_name(k), tgr_json_number(result.metrics[k]));
+    for (int k = TGR_METRIC_MEAN_NODE_ACCURACY; k <= TGR_METRIC_WORST_NODE_RMSE; k++)
+        if (!isnan(result.metrics[k]))
             set(json, tgr_metric_name(k), tgr_json_number(result.metrics[k]));
     if (run->ending.certificate.unbounded)
         set(json, "separating_features", tgr_separating_features(run));
@@ -92,7 +92,7 @@ json_t *tgr_summary_json(const tgr_run *run) {
     json_t *json = tgr_training_json(run);
     for (int k = TGR_METRIC_EXCHANGES; k <= TGR_METRIC_CONTROL_BYTES; k++)
         set_count(json, tgr_metric_name(k), result.metrics[k]);
-    for (int k = TGR_METRIC_ROUNDS; k < TGR_METRIC_COUNT; k++)
+    for (int k = TGR_METRIC_ROUNDS; k <= TGR_METRIC_GRADIENTS; k++)
         set_count(json, tgr_metric_name(k), result.metrics[k]);
     set(json, "loop_seconds", json_real(result.loop_seconds));
     set(json, "train_seconds", json_real(result.train_seconds));

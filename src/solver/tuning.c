@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "solver/step.h"
 
 /* A refresh also measures the curvature, which takes so many passes over the data. */
@@ -45,7 +46,7 @@ static tgr_status choose_step(tgr_tuning *tuning, tgr_course *course, tgr_measur
     TGR_TRY(tgr_suggest_step(course->objective, tuning->method, tuning->setting, smoothness, &step,
                              &course->schedule.momentum, error));
     course->schedule.size =
-        tuning->tuner.caution * (tuning->stepwise.power > 0 ? tuning->stepwise.size : 1) * step;
+        tuning->tuner.caution * (tgr_decays(&tuning->stepwise) ? tuning->stepwise.size : 1) * step;
     course->schedule.momentum = with_caution(course->schedule.momentum, tuning->tuner.caution);
     if (course->objective->operations->gap)
         tgr_estimate_error(course, now);
@@ -72,10 +73,15 @@ tgr_status tgr_tuning_start(tgr_tuning *tuning, tgr_course *course, tgr_measurem
         tgr_choose_decay(course->objective, tuning->setting, smoothness.mu, schedule);
     if (tuning->invariance.bears_changes)
         return TGR_OK;
-    if (tuning->invariance.starts_anywhere)
-        tuning->stepwise =
-            (tgr_schedule){.size = 1, .span = schedule->span, .power = schedule->power};
-    schedule->power = 0;
+    if (schedule->warmup > 0)
+        return tgr_fail(error, TGR_INVALID,
+                        "a changing step moves this method's optimum, so the automatic step does "
+                        "not warm it up: give --step");
+    if (tuning->invariance.starts_anywhere) {
+        tuning->stepwise = *schedule;
+        tuning->stepwise.size = 1;
+    }
+    *schedule = (tgr_schedule){.size = schedule->size, .momentum = schedule->momentum};
     return TGR_OK;
 }
 
@@ -126,7 +132,7 @@ tgr_status tgr_tuning_adopt(tgr_tuning *tuning, tgr_course *course, const double
 static bool halves_now(tgr_tuning *tuning, const tgr_course *course) {
     tgr_schedule smooth = tuning->stepwise;
     smooth.size = 1;
-    if (smooth.power == 0 || tgr_step_at(&smooth, course->iteration) > tuning->stepwise.size / 2)
+    if (!tgr_decays(&smooth) || tgr_step_at(&smooth, course->iteration) > tuning->stepwise.size / 2)
         return false;
     tuning->stepwise.size /= 2;
     return true;

@@ -16,6 +16,20 @@ static double dot(const void *a, const void *b, size_t length) {
     return sum_lanes(sum[0]);
 }
 
+/* The derivative of x²/(1 + x²) is 2x/(1 + x²)². */
+static double nonconvex_penalty(void *gradient, const void *in, double weight, size_t length) {
+    real *out = gradient;
+    vector sum = {0};
+    FOR_VECTORS(length, {
+        vector x = load((const real *)in + at, lanes);
+        vector inverse = splat(1) / multiply_add(x, x, splat(1)), ratio = x * inverse;
+        sum = multiply_add(x, ratio, sum);
+        store(out + at, multiply_add((real)(2 * weight) * ratio, inverse, load(out + at, lanes)),
+              lanes);
+    });
+    return weight * sum_lanes(sum);
+}
+
 INLINE void largest_strip(strip s, const real *in, vector *top) {
     FOR_STRIP (k, s) {
         vector v = load_strip(in, s, k);

@@ -19,6 +19,7 @@ const tgr_kernels KERNEL_TABLE = {
     .widen = widen,
     .narrow = narrow,
     .dot = dot,
+    .nonconvex_penalty = nonconvex_penalty,
     .largest = largest,
     .distances = distances,
     .accumulate = accumulate,
