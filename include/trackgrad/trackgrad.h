@@ -12,6 +12,7 @@
 #include "trackgrad/network_report.h"
 #include "trackgrad/options.h"
 #include "trackgrad/reproduce.h"
+#include "trackgrad/split.h"
 #include "trackgrad/status.h"
 #include "trackgrad/train.h"
 

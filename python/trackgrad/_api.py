@@ -145,6 +145,7 @@ FALLIBLE: dict[str, tuple[Any, ...]] = {
     "run_nodes": (ptr, ptr),
     "run_save": (ptr, text, text),
     "run_summary": (ptr, ptr),
+    "split_labels": (ptr, size, size, c_int32, ptr, ptr),
 }
 
 # The others, by their result and then their arguments.
