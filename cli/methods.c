@@ -17,6 +17,8 @@ static void print_method(const json_t *method) {
         }
     }
     putchar('\n');
+    if (json_object_get(method, "note"))
+        cli_print(stdout, "# %s\n", cli_json_string(method, "note"));
 }
 
 static void print_list(const json_t *methods) {

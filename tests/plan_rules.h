@@ -48,6 +48,7 @@ static inline void check_op(plan_walk *walk, const tgr_phase *phase, const tgr_o
         check_mix(walk, phase, op);
     RULE(op->out.place != TGR_STORED || !*written_in(walk, op->out));
     RULE(op->out.place != TGR_TILE || !op->whole_rows);
+    RULE(op->whole_rows || !(op->numbers || op->kind == TGR_OP_SPREAD));
     *written_in(walk, op->out) = walk->segment;
     walk->segment += op->whole_rows;
 }
@@ -89,7 +90,7 @@ static inline int check_program(const tgr_plan *plan, const tgr_program *program
         RULE(*slot == 0 || (*slot > 0 && outputs++ == k));
         *slot = -1; /* so that no slot is named twice */
     }
-    tgr_program_coefficients(program, 1, (double[]){0.1, 0.1}, 0, values);
+    tgr_program_coefficients(program, &(tgr_instant){.iteration = 1, .step = {0.1, 0.1}}, values);
     free(values);
     free(all);
     return outputs;
@@ -101,7 +102,7 @@ static inline void check_plan(const tgr_plan *plan) {
     int crossing = check_program(plan, &plan->enter, state);
     RULE(check_program(plan, &plan->steady, crossing) == crossing);
     RULE(check_program(plan, &plan->leave, crossing) == state);
-    for (int due = 1; due < 1 << plan->period_count; due++)
+    for (int due = 1; due < 1 << plan->condition_count; due++)
         RULE(check_program(plan, &plan->special[due], state) == state);
     RULE(!plan->has_invariant || check_program(plan, &plan->invariant, state) == state + 1);
 }

@@ -169,7 +169,8 @@ static void coefficients_ahead_take_the_next_step(void **state) {
     double values[2];
     assert_int_equal(plan->steady.coefficient_count, 2);
     assert_true(plan->uses_iteration);
-    tgr_program_coefficients(&plan->steady, 3, (double[]){2, 20}, 0, values);
+    tgr_program_coefficients(&plan->steady, &(tgr_instant){.iteration = 3, .step = {2, 20}},
+                             values);
     assert_near(values[0], 6, 0);
     assert_near(values[1], 5, 0);
 }
@@ -257,10 +258,22 @@ static void errors_name_the_line_and_the_cause(void **state) {
         {"iterate\n x = prox(x, x)", "line 2: the second argument"},
         {"iterate\n x = x - c\n c = x", "line 2: 'c' is read before it has a value"},
         {"iterate\n every 2\n  y = x\n x = y", "line 4: 'y' is read before"},
-        {"iterate\n x = sqrt(x)", "line 2: 'sqrt' works on numbers"},
+        {"iterate\n x = randn(x)", "line 2: randn takes no arguments"},
+        {"iterate\n x = dot(x)", "line 2: dot takes two arguments, not 1"},
+        {"iterate\n chance 1.5\n  x = W(x)", "line 2: 'chance' needs a probability"},
+        {"iterate\n chance 1/degree\n  x = W(x)", "line 2: 'chance' needs a number that is the"},
+        {"iterate\n chance norm(x)\n  x = W(x)", "line 2: 'chance' needs a number that is the"},
+        {"iterate\n repeat 4\n  chance 0.5\n   x = W(x)", "line 3: more than 3 chances"},
+        {"start\n chance 0.5\n  x = W(x)", "line 2: 'chance' belongs under 'iterate'"},
+        {"iterate\n repeat degree\n  x = W(x)", "line 2: this must be a number that is known"},
+        {"iterate\n if node == 0\n  x = W(x)", "line 3: all nodes take part in W"},
+        {"iterate\n if node == 0\n  y = x\n x = y", "line 4: 'y' is read before"},
+        {"if node == 0\n iterate\n  x = x", "line 2: all nodes share this line"},
+        {"auto_step = 1/degree\niterate\n x = x", "cannot depend on step, t, node or degree"},
+        {"server y\niterate\n x = x", "line 1: 'y' is not set under 'iterate'"},
         {"iterate\n x = x/0", "line 2: a number here is infinite"},
         {"iterate\n x = 1e999", "line 2: this number is too large"},
-        {"iterate\n x = x/L", "line 2: only 'auto_step' can depend"},
+        {"iterate\n x = x/tuned", "line 2: only 'auto_step' can depend"},
         {"iterate\n step = 1", "line 2: 'step' comes from --step"},
         {"iterate\n if t > 1\n  x = W(x)", "line 2: this must be a number that is known"},
         {"iterate\n if 0 < p < 1\n  x = W(x)", "line 2: join two comparisons"},

@@ -17,7 +17,8 @@ typedef enum {
     TGR_RANDOM_MATCHING,
     TGR_RANDOM_DROP,
     TGR_RANDOM_ABSENCE,
-    TGR_RANDOM_COMPRESS
+    TGR_RANDOM_COMPRESS,
+    TGR_RANDOM_METHOD /* its randn() and its chances */
 } tgr_purpose;
 
 /* A Philox4x32-10 stream. counter[0] numbers its blocks of four words. */

@@ -27,7 +27,7 @@ static needs needs_of(const tgr_plan *plan) {
                                      &plan->invariant};
     for (size_t k = 0; k < TGR_LENGTH(programs); k++)
         widen_needs(&most, programs[k]);
-    for (int due = 1; due < 1 << plan->period_count; due++)
+    for (int due = 1; due < 1 << plan->condition_count; due++)
         widen_needs(&most, &plan->special[due]);
     return most;
 }

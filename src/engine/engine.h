@@ -10,7 +10,8 @@
 
 typedef struct tgr_engine tgr_engine;
 
-/* All of these outlive the engine. The preconditioner's values may change between calls. */
+/* All of these outlive the engine. The preconditioner's values and the curvatures may change
+ * between calls. */
 typedef struct {
     const tgr_plan *plan;
     tgr_mixing *mixing;
@@ -19,6 +20,7 @@ typedef struct {
     const tgr_preconditioner *preconditioner;
     const tgr_lasso *lasso; /* NULL without an l1 penalty */
     const tgr_compressor *compressor;
+    const tgr_curvatures *curvatures;
 } tgr_engine_parts;
 
 /* What this process's nodes have received, and the rounds that it took. */

@@ -89,6 +89,20 @@ static bool gradient(const cursor *at, const tgr_op *op, char *out) {
     return true;
 }
 
+static bool sits_out(const tgr_mixing *mixing, const tgr_op *op, int32_t node, int64_t iteration) {
+    if (!op->of_present)
+        return tgr_mixing_absent(mixing, node, iteration);
+    int32_t first_present = 0;
+    while (first_present < mixing->nodes && tgr_mixing_absent(mixing, first_present, iteration))
+        first_present++;
+    return first_present == mixing->nodes;
+}
+
+static double prox_amount(const cursor *at, const tgr_op *op, int32_t i) {
+    return op->count == 2 ? tgr_real_get(at->kernels, address(at, op->in[1]), i)
+                          : at->workspace->coefficients[op->coefficient[0]];
+}
+
 /* The operations that go node by node. */
 static void on_each_row(const cursor *at, const tgr_op *op, char *out) {
     const tgr_engine *engine = at->engine;
@@ -97,7 +111,7 @@ static void on_each_row(const cursor *at, const tgr_op *op, char *out) {
     int64_t iteration = at->iteration + op->ahead;
     for (int32_t i = 0; i < at->tile.count; i++, out += bytes) {
         int32_t node = engine->host.local_node[at->tile.first + i];
-        bool absent = op->kind == TGR_OP_KEEP && tgr_mixing_absent(parts->mixing, node, iteration);
+        bool absent = op->kind == TGR_OP_KEEP && sits_out(parts->mixing, op, node, iteration);
         const char *in = address(at, op->in[absent]) + i * bytes;
         if (op->kind == TGR_OP_COMPRESS) {
             tgr_random random = tgr_random_stream(engine->host.seed, TGR_RANDOM_COMPRESS, node,
@@ -108,8 +122,7 @@ static void on_each_row(const cursor *at, const tgr_op *op, char *out) {
         } else if (op->kind == TGR_OP_UNSTANDARDIZE) {
             tgr_unstandardize(parts->preconditioner, in, out);
         } else if (op->kind == TGR_OP_PROX && parts->lasso) {
-            tgr_prox(parts->lasso, at->workspace->coefficients[op->coefficient[0]], in,
-                     at->workspace->prox_scratch, out);
+            tgr_prox(parts->lasso, prox_amount(at, op, i), in, at->workspace->prox_scratch, out);
         } else {
             memcpy(out, in, bytes);
         }
@@ -126,9 +139,58 @@ static void combine(const cursor *at, const tgr_op *op, char *out, size_t length
     at->kernels->combine(out, in, coefficient, op->count, length);
 }
 
+/* For the functions that have no kernel. */
+static void apply_one_by_one(const tgr_kernels *kernels, tgr_function function, void *out,
+                             const void *a, const void *b, size_t length) {
+    for (size_t j = 0; j < length; j++) {
+        double value =
+            tgr_apply(function, tgr_real_get(kernels, a, j), tgr_real_get(kernels, b, j));
+        tgr_real_set(kernels, out, j, value);
+    }
+}
+
+static void apply(const cursor *at, const tgr_op *op, char *out, size_t length) {
+    static const tgr_elementwise vectorized[TGR_FN_COUNT] = {
+        [TGR_FN_SQRT] = TGR_SQRT,  [TGR_FN_ABS] = TGR_ABS,     [TGR_FN_SIGN] = TGR_SIGN,
+        [TGR_FN_EXP] = TGR_EXP,    [TGR_FN_MIN] = TGR_SMALLER, [TGR_FN_MAX] = TGR_LARGER,
+        [TGR_FN_POWER] = TGR_POWER};
+    const char *a = address(at, op->in[0]), *b = address(at, op->in[op->count - 1]);
+    if (vectorized[op->function])
+        at->kernels->apply(vectorized[op->function], out, a, b, length);
+    else if (op->function == TGR_FN_WHERE)
+        at->kernels->gate(out, a, b, length);
+    else
+        apply_one_by_one(at->kernels, op->function, out, a, b, length);
+}
+
+/* A run of consecutive nodes is one draw. */
+static void draw_noise(const cursor *at, const tgr_op *op, char *out) {
+    const tgr_tile *tile = &at->tile;
+    const int32_t *node = at->engine->host.local_node + tile->first;
+    tgr_random stream = tgr_noise_stream(at->engine->host.seed, at->iteration + op->ahead, op);
+    at->kernels->fill(out, 0, tile->count * tile->length);
+    for (int32_t i = 0, end = 1; i < tile->count; i = end++) {
+        while (end < tile->count && node[end] == node[end - 1] + 1)
+            end++;
+        at->kernels->add_noise(tgr_real_at(at->kernels, out, i * tile->length),
+                               (end - i) * tile->length, 1, &stream,
+                               node[i] * at->engine->dimension + tile->begin);
+    }
+}
+
+static void describe_nodes(const cursor *at, const tgr_op *op, char *out) {
+    const tgr_mixing *mixing = at->engine->parts.mixing;
+    for (int32_t i = 0; i < at->tile.count; i++) {
+        int32_t node = at->engine->host.local_node[at->tile.first + i];
+        tgr_real_set(at->kernels, out, i,
+                     op->kind == TGR_OP_NODE ? node : tgr_mixing_degree(mixing, node));
+    }
+}
+
+/* The numbers of a tile's nodes lie side by side, where its first row would begin. */
 static bool operate(const cursor *at, const tgr_op *op) {
     char *out = address(at, op->out);
-    size_t length = at->tile.count * at->tile.length;
+    size_t length = at->tile.count * (op->numbers ? 1 : at->tile.length);
     switch (op->kind) {
     case TGR_OP_COMBINE:
         combine(at, op, out, length);
@@ -141,6 +203,23 @@ static bool operate(const cursor *at, const tgr_op *op) {
         break;
     case TGR_OP_DIVIDE:
         at->kernels->divide(out, address(at, op->in[0]), address(at, op->in[1]), length);
+        break;
+    case TGR_OP_APPLY:
+        apply(at, op, out, length);
+        break;
+    case TGR_OP_NOISE:
+        draw_noise(at, op, out);
+        break;
+    case TGR_OP_DOT:
+        at->kernels->dot_each_row(out, address(at, op->in[0]), address(at, op->in[1]),
+                                  at->tile.count, at->tile.length);
+        break;
+    case TGR_OP_NODE:
+    case TGR_OP_DEGREE:
+        describe_nodes(at, op, out);
+        break;
+    case TGR_OP_SPREAD:
+        at->kernels->spread(out, address(at, op->in[0]), at->tile.count, at->tile.length);
         break;
     case TGR_OP_MIX:
         (op->mix == TGR_MIX_MEAN ? copy_mean : mix)(at, op, out);

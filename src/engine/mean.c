@@ -61,17 +61,17 @@ static void sum_up(patch part, double largest, double *sums) {
     }
 }
 
-static void divide_sums(patch part, double *sums, void *mean) {
+static void divide_sums(patch part, double *sums, int32_t count, void *mean) {
     const tgr_kernels *kernels = part.engine->host.kernels, *f64 = tgr_best_kernels(TGR_F64);
     double *low = sums + part.length;
     tgr_axpby(f64, sums, 1, sums, 1, low, part.length);
-    f64->fill(low, part.engine->host.nodes, part.length);
+    f64->fill(low, count, part.length);
     f64->divide(sums, sums, low, part.length);
     kernels->narrow(tgr_real_at(kernels, mean, part.column), sums, part.length);
 }
 
 /* In one process a block can be finished while it is in cache. */
-static bool mean_by_columns(tgr_team *team, int slot, void *mean) {
+static bool mean_by_columns(tgr_team *team, int slot, int32_t count, void *mean) {
     const tgr_engine *engine = team->engine;
     size_t blocks = block_count(engine), workers = engine->pages.worker_count;
     tgr_team_barrier(team);
@@ -79,7 +79,7 @@ static bool mean_by_columns(tgr_team *team, int slot, void *mean) {
         for (size_t block = blocks * w / workers; block < blocks * (w + 1) / workers; block++) {
             patch part = patch_of(engine, w, slot, block);
             sum_up(part, largest_in(part), engine->workspaces[w].sums);
-            divide_sums(part, engine->workspaces[w].sums, mean);
+            divide_sums(part, engine->workspaces[w].sums, count, mean);
         }
     }
     return tgr_team_check(team);
@@ -93,20 +93,21 @@ static void merge_largest(tgr_engine *engine) {
     tgr_group_max(engine->host.group, largest, block_count(engine), &engine->failure);
 }
 
-static void merge_sums(tgr_engine *engine, int slot, void *mean) {
+static void merge_sums(tgr_engine *engine, int slot, int32_t count, void *mean) {
     double *sums = engine->workspaces[0].sums;
     for (int w = 1; w < engine->pages.worker_count; w++)
         tgr_axpby(tgr_best_kernels(TGR_F64), sums, 1, sums, 1, engine->workspaces[w].sums,
                   2 * engine->dimension);
     tgr_group_sum(engine->host.group, sums, 2 * engine->dimension, &engine->failure);
     for (size_t block = 0; block < block_count(engine); block++)
-        divide_sums(patch_of(engine, 0, slot, block), sums + 2 * block * TGR_MEAN_COLUMNS, mean);
+        divide_sums(patch_of(engine, 0, slot, block), sums + 2 * block * TGR_MEAN_COLUMNS, count,
+                    mean);
 }
 
-bool tgr_team_mean(tgr_team *team, int slot, void *mean) {
+bool tgr_team_mean(tgr_team *team, int slot, int32_t count, void *mean) {
     tgr_engine *engine = team->engine;
     if (engine->means_by_column)
-        return mean_by_columns(team, slot, mean);
+        return mean_by_columns(team, slot, count, mean);
     FOR_WORKERS (w, team) {
         for (size_t block = 0; block < block_count(engine); block++)
             engine->workspaces[w].largest[block] = largest_in(patch_of(engine, w, slot, block));
@@ -123,12 +124,12 @@ bool tgr_team_mean(tgr_team *team, int slot, void *mean) {
     }
     tgr_team_barrier(team);
     if (team->thread == 0)
-        merge_sums(engine, slot, mean);
+        merge_sums(engine, slot, count, mean);
     return tgr_team_check(team);
 }
 
 static void mean_of_x(tgr_team *team, void *mean) {
-    tgr_team_mean(team, 0, mean);
+    tgr_team_mean(team, 0, team->engine->host.nodes, mean);
 }
 
 tgr_status tgr_engine_mean(tgr_engine *engine, void *mean, tgr_error *error) {
@@ -138,7 +139,7 @@ tgr_status tgr_engine_mean(tgr_engine *engine, void *mean, tgr_error *error) {
 bool tgr_team_consume(tgr_team *team, void *mean) {
     tgr_engine *engine = team->engine;
     int slot = engine->parts.plan->state_count;
-    bool ok = tgr_team_mean(team, slot, mean);
+    bool ok = tgr_team_mean(team, slot, engine->host.nodes, mean);
     FOR_WORKERS (w, team) {
         tgr_worker *worker = &engine->pages.workers[w];
         for (int32_t k = worker->end; k > worker->begin; k--)

@@ -8,9 +8,19 @@ static bool needs_mean(const tgr_engine *engine, const tgr_send *send) {
     return send->to_mean || engine->parts.mixing->uniform > 0;
 }
 
-static void count_traffic(tgr_engine *engine, const tgr_phase *phase) {
+/* The nodes that a phase's means are over, and at least 1. */
+static int32_t count_averaged(const tgr_engine *engine, const tgr_phase *phase, int64_t iteration) {
+    for (int k = 0; k < phase->send_count; k++)
+        if (phase->sends[k].of_present) {
+            int32_t present = tgr_mixing_present(engine->parts.mixing, iteration);
+            return TGR_MAX(present, 1);
+        }
+    return engine->host.nodes;
+}
+
+static void count_traffic(tgr_engine *engine, const tgr_phase *phase, int32_t averaged) {
     /* A ring all-reduce moves 2(n − 1) vectors in all; the first rank counts them. */
-    double reduction = tgr_group_rank(engine->host.group) == 0 ? 2.0 * (engine->host.nodes - 1) : 0;
+    double reduction = tgr_group_rank(engine->host.group) == 0 ? 2.0 * (averaged - 1) : 0;
     bool to_neighbours = false, to_mean = false;
     for (int k = 0; k < phase->send_count; k++) {
         const tgr_send *send = &phase->sends[k];
@@ -92,10 +102,13 @@ static bool run_phase(tgr_team *team, const tgr_phase *phase, int64_t iteration)
     tgr_engine *engine = team->engine;
     const tgr_mixing *mixing = engine->parts.mixing;
     bool leader = team->thread == 0, across_ranks = false;
+    int32_t averaged = count_averaged(engine, phase, iteration);
     for (int k = 0; k < phase->send_count; k++) {
         const tgr_send *send = &phase->sends[k];
         across_ranks |= engine->host.group && tgr_goes_to_neighbours(engine, send);
-        if (needs_mean(engine, send) && !tgr_team_mean(team, send->slot, tgr_mean_row(engine, k)))
+        int32_t count = send->of_present ? averaged : engine->host.nodes;
+        if (needs_mean(engine, send) &&
+            !tgr_team_mean(team, send->slot, count, tgr_mean_row(engine, k)))
             return false;
     }
     if (phase->send_count > 0 && (across_ranks || mixing->changing || mixing->uniform > 0)) {
@@ -105,7 +118,7 @@ static bool run_phase(tgr_team *team, const tgr_phase *phase, int64_t iteration)
             return false;
     }
     if (leader)
-        count_traffic(engine, phase);
+        count_traffic(engine, phase, averaged);
     bool ok = pass(team, phase, iteration, false, across_ranks && leader);
     if (across_ranks) {
         if (leader)
@@ -124,15 +137,22 @@ static void rename_slots(tgr_workspace *workspace, const tgr_program *program, i
     memcpy(workspace->slots, workspace->renamed, slots * sizeof *workspace->slots);
 }
 
+static tgr_instant instant_of(const tgr_engine *engine, const tgr_schedule *schedule,
+                              int64_t iteration) {
+    return (tgr_instant){iteration,
+                         {tgr_step_at(schedule, iteration), tgr_step_at(schedule, iteration + 1)},
+                         schedule->momentum,
+                         *engine->parts.curvatures};
+}
+
 /* `same_numbers` says that the last program run had the same coefficients. */
 static bool run_program(tgr_team *team, const tgr_program *program, int64_t iteration,
                         const tgr_schedule *schedule, bool same_numbers) {
     tgr_engine *engine = team->engine;
     if (!same_numbers) {
-        double step[2] = {tgr_step_at(schedule, iteration), tgr_step_at(schedule, iteration + 1)};
+        tgr_instant now = instant_of(engine, schedule, iteration);
         FOR_WORKERS (w, team)
-            tgr_program_coefficients(program, iteration, step, schedule->momentum,
-                                     engine->workspaces[w].coefficients);
+            tgr_program_coefficients(program, &now, engine->workspaces[w].coefficients);
     }
     for (int k = 0; k < program->phase_count; k++)
         if (!run_phase(team, &program->phases[k], iteration))
@@ -158,20 +178,37 @@ static bool run_stretch(tgr_team *team, int64_t first, int64_t last, const tgr_s
     return ok && run_program(team, &plan->leave, last, schedule, false);
 }
 
+static unsigned due_at(const tgr_engine *engine, const tgr_schedule *schedule, int64_t iteration) {
+    tgr_instant now = instant_of(engine, schedule, iteration);
+    return tgr_plan_due(engine->parts.plan, engine->host.seed, &now);
+}
+
+/* The last of the ordinary iterations that follow one another from t on. */
+static int64_t end_of_stretch(const tgr_engine *engine, const run_request *request, int64_t t) {
+    const tgr_plan *plan = engine->parts.plan;
+    int64_t last = request->last;
+    bool by_chance = false;
+    for (int k = 0; k < plan->condition_count; k++) {
+        int64_t period = plan->conditions[k].period;
+        by_chance |= period == 0;
+        if (period > 0)
+            last = TGR_MIN(last, t + (period - 1 - t % period));
+    }
+    while (by_chance && t < last && !due_at(engine, request->schedule, t + 1))
+        t++;
+    return by_chance ? t : last;
+}
+
 static void run_iterations(tgr_team *team, void *context) {
     const run_request *request = context;
     const tgr_plan *plan = team->engine->parts.plan;
     bool ok = true;
     for (int64_t t = request->done + 1; ok && t <= request->last;) {
-        int64_t last = request->last;
-        unsigned due = 0;
-        for (int k = 0; k < plan->period_count; k++) {
-            due |= (unsigned)(t % plan->period[k] == 0) << k;
-            last = TGR_MIN(last, t + (plan->period[k] - 1 - t % plan->period[k]));
-        }
+        unsigned due = due_at(team->engine, request->schedule, t);
+        int64_t last = due ? t : end_of_stretch(team->engine, request, t);
         ok = due ? run_program(team, &plan->special[due], t, request->schedule, false)
                  : run_stretch(team, t, last, request->schedule);
-        t = due ? t + 1 : last + 1;
+        t = last + 1;
     }
 }
 

@@ -78,10 +78,10 @@ bool tgr_team_check(tgr_team *team);
 /* Records in the engine that the user's callback asked to stop. */
 void tgr_callback_failed(tgr_engine *engine);
 
-/* The mean of a slot over all nodes. Each worker's own pages must be ready. */
-bool tgr_team_mean(tgr_team *team, int slot, void *mean);
+/* The sum of a slot over all nodes, divided by `count`. Each worker's own pages must be ready. */
+bool tgr_team_mean(tgr_team *team, int slot, int32_t count, void *mean);
 
-/* The same for the slot just past the state, which it then empties. */
+/* The mean of the slot just past the state, which it then empties. */
 bool tgr_team_consume(tgr_team *team, void *mean);
 
 /* Where the mean of a phase's send number `send` is kept. */

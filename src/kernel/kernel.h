@@ -45,6 +45,17 @@ static inline size_t tgr_row_number(const tgr_rows *rows, size_t k) {
     return rows->index ? rows->index[rows->begin + k] : rows->begin + k;
 }
 
+/* The functions of the kernel `apply`. The last three have two arguments. */
+typedef enum {
+    TGR_SQRT = 1,
+    TGR_ABS,
+    TGR_SIGN,
+    TGR_EXP,
+    TGR_SMALLER,
+    TGR_LARGER,
+    TGR_POWER
+} tgr_elementwise;
+
 /* The losses that have vector kernels. Any other is called back, one score at a time. */
 typedef enum {
     TGR_KERNEL_SCALAR,
@@ -110,12 +121,17 @@ typedef struct {
     void (*fill)(void *out, double value, size_t length);
     void (*multiply)(void *out, const void *a, const void *b, size_t length);
     void (*divide)(void *out, const void *a, const void *b, size_t length);
+    void (*apply)(tgr_elementwise function, void *out, const void *a, const void *b, size_t length);
     /* out = sign(v) max(|v| − scale × threshold, 0) */
     void (*shrink)(void *out, const void *v, const void *threshold, double scale, size_t length);
     /* out = v where gate > 0, otherwise 0 */
     void (*gate)(void *out, const void *v, const void *gate, size_t length);
     void (*widen)(double *out, const void *v, size_t length);
     void (*narrow)(void *out, const double *v, size_t length);
+
+    /* For `count` rows and as many numbers: fills each row with its number, and finds each aᵀb. */
+    void (*spread)(void *rows, const void *numbers, size_t count, size_t length);
+    void (*dot_each_row)(void *numbers, const void *a, const void *b, size_t count, size_t length);
 
     double (*dot)(const void *a, const void *b, size_t length);
     /* Returns weight × Σ x²/(1 + x²), and adds its gradient to `gradient`. */
@@ -184,6 +200,14 @@ static inline void *tgr_real_at(const tgr_kernels *kernels, const void *array, s
 static inline double tgr_real_get(const tgr_kernels *kernels, const void *array, size_t index) {
     return kernels->precision == TGR_F32 ? ((const float *)array)[index]
                                          : ((const double *)array)[index];
+}
+
+static inline void tgr_real_set(const tgr_kernels *kernels, void *array, size_t index,
+                                double value) {
+    if (kernels->precision == TGR_F32)
+        ((float *)array)[index] = (float)value;
+    else
+        ((double *)array)[index] = value;
 }
 
 #endif

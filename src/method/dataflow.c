@@ -76,10 +76,12 @@ tgr_dataflow tgr_dataflow_slice(tgr_job *job, const tgr_dataflow *graph, const i
 void tgr_dataflow_find_wires(tgr_dataflow *graph) {
     for (int v = graph->input_count; v < graph->count; v++) {
         tgr_value *value = &graph->values[v];
-        /* All other operations treat every coordinate alike. */
-        bool uniform = value->op.kind != TGR_OP_GRADIENT && !value->op.whole_rows;
+        /* The operations that are not named here treat every coordinate alike. */
+        bool uniform = value->op.kind != TGR_OP_GRADIENT && value->op.kind != TGR_OP_NOISE &&
+                       !value->op.whole_rows;
         for (int k = 0; k < value->op.count; k++)
             uniform &= graph->values[value->in[k]].wire == TGR_WIRE_SCALAR;
+        uniform |= value->op.numbers || value->op.kind == TGR_OP_SPREAD;
         if (value->op.kind == TGR_OP_COMPRESS)
             value->wire = TGR_WIRE_COMPRESSED;
         else

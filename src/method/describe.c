@@ -28,8 +28,10 @@ const char *tgr_method_name_at(size_t index) {
 tgr_status tgr_method_cost_of(const tgr_method *method, tgr_method_cost *cost, tgr_error *error) {
     tgr_plan *plan = NULL;
     TGR_TRY(tgr_method_plan(method, &example, &plan, error));
-    *cost = (tgr_method_cost){
-        .gradients = plan->gradients, .exchanges = plan->exchanges, .state = plan->state_count};
+    *cost = (tgr_method_cost){.gradients = plan->gradients,
+                              .exchanges = plan->exchanges,
+                              .state = plan->state_count,
+                              .idle_compression = plan->idle_compression};
     for (int n = 0; n < plan->steady.phase_count; n++)
         for (int k = 0; k < plan->steady.phases[n].send_count; k++)
             cost->sent[plan->steady.phases[n].sends[k].wire]++;
@@ -85,6 +87,9 @@ static tgr_status describe(const char *spec, json_t **description, tgr_error *er
                       traits->reduces_variance, "proximal", traits->proximal, "compresses",
                       traits->compresses, "parameters", describe_parameters(method), "cost",
                       describe_cost(&cost), "equations", traits->text);
+        if (cost.idle_compression)
+            json_object_set_new(*description, "note",
+                                json_sprintf(TGR_IDLE_COMPRESSION_NOTE, cost.idle_compression));
         status = *description ? TGR_OK : tgr_no_memory(error);
     }
     tgr_method_free(method);

@@ -31,17 +31,23 @@ static const struct {
     [TGR_FN_EXP] = {"exp", CALLED, 1, 1},
     [TGR_FN_LOG] = {"log", CALLED, 1, 1},
     [TGR_FN_ABS] = {"abs", CALLED, 1, 1},
+    [TGR_FN_SIGN] = {"sign", CALLED, 1, 1},
     [TGR_FN_CEIL] = {"ceil", CALLED, 1, 1},
     [TGR_FN_FLOOR] = {"floor", CALLED, 1, 1},
+    [TGR_FN_WHERE] = {"a choice", CALLED, 2, 2},
     [TGR_FN_W] = {"W", CALLED, 1, 1},
     [TGR_FN_D] = {"D", CALLED, 1, 1},
     [TGR_FN_R] = {"R", CALLED, 1, 1},
     [TGR_FN_C] = {"C", CALLED, 1, 1},
     [TGR_FN_MEAN] = {"mean", CALLED, 1, 1},
+    [TGR_FN_SUM] = {"sum", CALLED, 1, 1},
     [TGR_FN_GRAD] = {"grad", CALLED, 1, 1},
     [TGR_FN_FULLGRAD] = {"fullgrad", CALLED, 1, 1},
     [TGR_FN_PROX] = {"prox", CALLED, 2, 2},
     [TGR_FN_Q] = {"Q", CALLED, 1, 1},
+    [TGR_FN_NORM] = {"norm", CALLED, 1, 1},
+    [TGR_FN_DOT] = {"dot", CALLED, 2, 2},
+    [TGR_FN_RANDN] = {"randn", CALLED, 0, 0},
 };
 
 typedef struct {
@@ -116,6 +122,15 @@ const tgr_expression *tgr_parse_name(tgr_tokens *tokens, tgr_method *method) {
 
 static const tgr_expression *parse_binding(parser *p, int binding);
 
+static const tgr_expression *parse_no_arguments(parser *p, tgr_function function) {
+    tgr_expression call = {.kind = TGR_CALL, .line = p->tokens->line, .function = function};
+    if (!tgr_tokens_take(p->tokens, ")"))
+        tgr_job_refuse(p->tokens->job, call.line, "%s takes no arguments",
+                       functions[function].name);
+    p->method->uses[function] = true;
+    return keep(p->tokens->job, call);
+}
+
 static const tgr_expression *parse_arguments(parser *p, tgr_function function) {
     tgr_tokens *tokens = p->tokens;
     const tgr_expression *call = parse_binding(p, OR);
@@ -142,11 +157,11 @@ static const tgr_expression *parse_word(parser *p) {
     tgr_function function = function_at(tokens);
     if (function == TGR_FN_COUNT || functions[function].binding != CALLED)
         tgr_job_refuse(tokens->job, tokens->line,
-                       "unknown function '%.*s'. Vectors have W, D, R, C, mean, grad, fullgrad, "
-                       "prox and Q, and a product needs its '*'",
+                       "unknown function '%.*s'. Vectors have W, D, R, C, mean, sum, grad, "
+                       "fullgrad, prox, Q, norm, dot and randn, and a product needs its '*'",
                        tokens->length, tokens->text);
     *tokens = ahead;
-    return parse_arguments(p, function);
+    return (functions[function].most ? parse_arguments : parse_no_arguments)(p, function);
 }
 
 static const tgr_expression *parse_operand(parser *p) {

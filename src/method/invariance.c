@@ -9,7 +9,7 @@
 
 enum {
     NODES = 2,
-    TRIAL_ITERATIONS = 9,     /* enough for every special iteration of three periods */
+    DEGREE = 2,               /* as on a ring, which suits more formulas than 1 does */
     MOST_COASTING = 4096,     /* iterations, in which a momentum of 0.995 dies away */
     MOST_OPERATIONS = 1 << 20 /* of one trial, for methods that unroll to thousands of them */
 };
@@ -17,6 +17,8 @@ enum {
 static const double TRIAL_STEP = 1.0 / 64; /* stable for the trial's curvatures of 1 and 2 */
 static const double AT_REST = 1e-6;        /* of the highest speed; a drift keeps its speed */
 static const double AGREEMENT = 1e-12;     /* some thousand roundings */
+static const tgr_curvatures TRIAL_CURVATURES = {.L = 1.5, .L_max = 2, .mu = 1};
+static const int LEAST_ITERATIONS = 9; /* the step and the preconditioner change in so many */
 
 typedef struct {
     double at[NODES];
@@ -29,6 +31,7 @@ typedef struct {
     double *coefficients;
     value curvature, minimum;
     double factor, step;
+    int length; /* in iterations: enough for every kind of special one */
     long operations;
 } trial;
 
@@ -37,10 +40,13 @@ static value *place_of(const trial *t, tgr_operand operand) {
            operand.index;
 }
 
-/* On node i. Compression and the proximal map are taken as exact, and no node is absent. */
+/* On node i. Compression and the proximal map are taken as exact, noise as 0, and no node is
+ * absent. */
 static double result_of(const trial *t, const tgr_op *op, int i) {
     if (op->kind == TGR_OP_FILL)
         return t->coefficients[op->coefficient[0]];
+    if (op->count == 0)
+        return op->kind == TGR_OP_NODE ? i : op->kind == TGR_OP_DEGREE ? DEGREE : 0;
     const double *first = place_of(t, op->in[0])->at;
     double second = op->count > 1 ? place_of(t, op->in[1])->at[i] : 0, sum = 0;
     double difference = (first[1 - i] - first[i]) / (op->mix == TGR_MIX_MEAN ? 2 : 4);
@@ -49,6 +55,9 @@ static double result_of(const trial *t, const tgr_op *op, int i) {
         for (int k = 0; k < op->count; k++)
             sum += t->coefficients[op->coefficient[k]] * place_of(t, op->in[k])->at[i];
         return sum;
+    case TGR_OP_APPLY:
+        return tgr_apply(op->function, first[i], second);
+    case TGR_OP_DOT:
     case TGR_OP_MULTIPLY:
         return first[i] * second;
     case TGR_OP_DIVIDE:
@@ -63,7 +72,8 @@ static double result_of(const trial *t, const tgr_op *op, int i) {
 }
 
 static void run_program(trial *t, const tgr_program *program, int64_t iteration) {
-    tgr_program_coefficients(program, iteration, (double[]){t->step, t->step}, 0, t->coefficients);
+    tgr_instant now = {iteration, {t->step, t->step}, 0, TRIAL_CURVATURES};
+    tgr_program_coefficients(program, &now, t->coefficients);
     for (int p = 0; p < program->phase_count; p++) {
         const tgr_phase *phase = &program->phases[p];
         for (const tgr_op *op = phase->ops; op < phase->ops + phase->op_count; op++)
@@ -76,9 +86,9 @@ static void run_program(trial *t, const tgr_program *program, int64_t iteration)
     memcpy(t->slots, renamed, t->plan->slot_count * sizeof *renamed);
 }
 
-/* Every kind of special iteration takes its turn, however long its period is. */
+/* Every kind of special iteration takes its turn, however seldom it comes. */
 static void iterate(trial *t, int64_t iteration) {
-    int due = (int)(iteration % (1 << t->plan->period_count));
+    int due = (int)(iteration % (1 << t->plan->condition_count));
     run_program(t, due ? &t->plan->special[due] : &t->plan->enter, iteration);
     if (!due)
         run_program(t, &t->plan->leave, iteration);
@@ -95,9 +105,10 @@ static double run_trial(trial *t, double scale, double shift, bool alike, bool c
     t->operations = 0;
     t->slots[0] = (value){{shift, shift}};
     run_program(t, &t->plan->start, 0);
-    for (int64_t iteration = 1; iteration <= TRIAL_ITERATIONS; iteration++) {
-        t->factor *= changes ? 1.3 : 1;
-        t->step *= changes ? 0.7 : 1;
+    for (int64_t iteration = 1; iteration <= t->length; iteration++) {
+        bool changing = changes && iteration > t->length - LEAST_ITERATIONS;
+        t->factor *= changing ? 1.3 : 1;
+        t->step *= changing ? 0.7 : 1;
         iterate(t, iteration);
     }
     return t->slots[0].at[0];
@@ -113,8 +124,8 @@ static bool comes_to_rest(trial *t, bool changes) {
     double first = run_trial(t, 1, 0, true, changes), last = first, fastest = 0;
     t->factor = 0;
     for (int64_t k = 1; k <= MOST_COASTING && t->operations < MOST_OPERATIONS; k++) {
-        iterate(t, TRIAL_ITERATIONS + k);
-        if (k % TRIAL_ITERATIONS != 0)
+        iterate(t, t->length + k);
+        if (k % t->length != 0)
             continue;
         double speed = fabs(t->slots[0].at[0] - last);
         fastest = fmax(fastest, speed);
@@ -128,7 +139,7 @@ static bool comes_to_rest(trial *t, bool changes) {
 static int most_coefficients(const tgr_plan *plan) {
     int most = TGR_MAX(plan->start.coefficient_count,
                        TGR_MAX(plan->enter.coefficient_count, plan->leave.coefficient_count));
-    for (int due = 1; due < 1 << plan->period_count; due++)
+    for (int due = 1; due < 1 << plan->condition_count; due++)
         most = TGR_MAX(most, plan->special[due].coefficient_count);
     return most;
 }
@@ -136,6 +147,7 @@ static int most_coefficients(const tgr_plan *plan) {
 tgr_status tgr_find_invariance(const tgr_plan *plan, tgr_invariance *invariance, tgr_error *error) {
     size_t slots = 2 * (size_t)plan->slot_count;
     trial t = {.plan = plan,
+               .length = TGR_MAX(LEAST_ITERATIONS, (1 << plan->condition_count) + 1),
                .slots = tgr_zeros(slots + plan->page_count + plan->tile_count, sizeof(value)),
                .coefficients = tgr_zeros(most_coefficients(plan), sizeof(double))};
     bool ready = t.slots && t.coefficients;
@@ -146,9 +158,11 @@ tgr_status tgr_find_invariance(const tgr_plan *plan, tgr_invariance *invariance,
         bool scales = agree(run_trial(&t, -64, 0, false, false), -64 * plain) &&
                       agree(run_trial(&t, 0x1p-20, 0, false, false), 0x1p-20 * plain);
         invariance->starts_anywhere = agree(run_trial(&t, 1, 5, false, false), plain + 5);
-        /* A penalty on x scales but fails the other two, and a constant term only shifts. Clipping
-         * fails only to scale, and a previous x of 0 only to shift. */
-        invariance->linear = invariance->starts_anywhere + scales + comes_to_rest(&t, false) >= 2;
+        /* A penalty on x scales but fails the other two, and a constant term only shifts. A
+         * previous x of 0 fails only to shift. One parameter cannot show what a preconditioner does
+         * to a sign or a norm, so such a method is never taken to be linear. */
+        invariance->linear = !plan->nonlinear &&
+                             invariance->starts_anywhere + scales + comes_to_rest(&t, false) >= 2;
         invariance->bears_changes = comes_to_rest(&t, true);
     }
     free(t.slots);

@@ -7,7 +7,7 @@
 
 typedef struct {
     /* It finds the same optimum in any variables, so it may be preconditioned. One that adds a
-     * penalty of its own to the gradient does not. */
+     * penalty of its own to the gradient does not, nor one that clips it or adds noise. */
     bool linear;
 
     /* It may start from any point. One that takes its previous x to be 0 may not. */

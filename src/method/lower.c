@@ -14,8 +14,8 @@ static void define(tgr_lowering *l, const char *text, int scalar) {
 }
 
 static void define_facts(tgr_lowering *l) {
-    static const char *const unknowns[TGR_UNKNOWN_COUNT] = {"step",  "t",  "momentum", "L",
-                                                            "L_max", "mu", "tuned"};
+    static const char *const unknowns[TGR_UNKNOWN_COUNT] = {
+        "step", "t", "momentum", "L", "L_max", "mu", "tuned", "node", "degree"};
     for (int k = 0; k < TGR_UNKNOWN_COUNT; k++)
         define(l, unknowns[k], k);
 
@@ -34,6 +34,7 @@ static void define_facts(tgr_lowering *l) {
                  {"fixed", !s->changing},
                  {"present", !s->absences},
                  {"accelerated", s->accelerated},
+                 {"float32", s->float32},
                  {"l1", s->l1},
                  {"epoch", s->epoch},
                  {"kept", s->kept}};
@@ -76,21 +77,39 @@ static void choose_parameters(tgr_lowering *l) {
     }
 }
 
-/* The value of a statement's expression, which has to be known now. */
-static double constant(tgr_lowering *l, const tgr_statement *statement) {
-    tgr_meaning meaning = tgr_lower_expression(l, statement->value);
-    if (meaning.type != TGR_NUMBER || l->scalars.items[meaning.index].unknowns)
+static bool is_measured(const tgr_setting *setting) {
+    return setting->curvatures.L > 0;
+}
+
+double tgr_first_value(const tgr_lowering *l, int scalar) {
+    tgr_instant first = {.iteration = 1, .curvatures = {.L = 1, .L_max = 2, .mu = 0.125}};
+    if (is_measured(l->setting))
+        first.curvatures = l->setting->curvatures;
+    first.step[0] = 1 / first.curvatures.L_max;
+    return tgr_scalar_at(l->scalars.items, scalar, &first, false);
+}
+
+/* Checks that a statement's expression is known once the curvature is, and returns its scalar. */
+static int settled(tgr_lowering *l, const tgr_statement *statement, tgr_meaning meaning) {
+    if (meaning.type != TGR_NUMBER ||
+        l->scalars.items[meaning.index].unknowns & ~TGR_CURVATURE_UNKNOWNS)
         tgr_job_refuse(l->job, statement->line,
-                       "this must be a number that is known before the run: it cannot depend on a "
-                       "vector, step, t or the curvature");
-    double value = l->scalars.items[meaning.index].value;
-    if (!isfinite(value))
+                       "this must be a number that is known before the run, and the same on all "
+                       "nodes: it cannot depend on a vector, step, t, node or degree");
+    if (!isfinite(l->scalars.items[meaning.index].value))
         tgr_job_refuse(l->job, statement->line, "this number is infinite or undefined");
-    return value;
+    return meaning.index;
+}
+
+/* The value of a statement's expression, which has to be known now. */
+static double constant(tgr_lowering *l, const tgr_statement *statement, tgr_meaning meaning) {
+    int scalar = settled(l, statement, meaning);
+    l->fixes_curvature |= l->scalars.items[scalar].unknowns != 0;
+    return tgr_first_value(l, scalar);
 }
 
 static int64_t count(tgr_lowering *l, const tgr_statement *statement, double least, double most) {
-    double value = constant(l, statement);
+    double value = constant(l, statement, tgr_lower_expression(l, statement->value));
     if (value != floor(value) || value < least || value > most)
         tgr_job_refuse(
             l->job, statement->line, "'%s' needs a whole number from %.0f to %.0f, not %s",
@@ -98,17 +117,55 @@ static int64_t count(tgr_lowering *l, const tgr_statement *statement, double lea
     return (int64_t)value;
 }
 
+static int add_condition(tgr_lowering *l, int line, tgr_condition condition) {
+    int periods = 0;
+    for (int k = 0; k < l->condition_count; k++)
+        periods += l->conditions[k].period > 0;
+    if (condition.period && periods == TGR_MAX_PERIODS)
+        tgr_job_refuse(l->job, line, "more than %d different periods", TGR_MAX_PERIODS);
+    if (!condition.period && l->condition_count - periods == TGR_MAX_CHANCES)
+        tgr_job_refuse(l->job, line, "more than %d chances, with every 'repeat' unrolled",
+                       TGR_MAX_CHANCES);
+    l->conditions[l->condition_count] = condition;
+    return l->condition_count++;
+}
+
 static bool is_due(tgr_lowering *l, const tgr_statement *statement) {
     int64_t period = count(l, statement, 1, 1e15);
     if (period == 1)
         return true;
     int k = 0;
-    while (k < l->period_count && l->period[k] != period)
+    while (k < l->condition_count && l->conditions[k].period != period)
         k++;
-    if (k == TGR_MAX_PERIODS)
-        tgr_job_refuse(l->job, statement->line, "more than %d different periods", TGR_MAX_PERIODS);
-    if (k == l->period_count)
-        l->period[l->period_count++] = period;
+    if (k == l->condition_count)
+        add_condition(l, statement->line, (tgr_condition){.period = period});
+    return l->due >> k & 1;
+}
+
+static bool is_unused_chance(const tgr_lowering *l, int k, int probability) {
+    return !l->conditions[k].period && !(l->tossed >> k & 1) &&
+           tgr_scalars_equal(&l->scalars, l->conditions[k].probability, probability);
+}
+
+static bool is_lucky(tgr_lowering *l, const tgr_statement *statement) {
+    int line = statement->line;
+    tgr_meaning meaning = tgr_lower_expression(l, statement->value);
+    if (meaning.type != TGR_NUMBER || tgr_is_node_number(l, meaning))
+        tgr_job_refuse(l->job, line, "'chance' needs a number that is the same on all nodes");
+    tgr_scalar probability = l->scalars.items[tgr_lower_coefficient(l, line, meaning.index)];
+    if (probability.value < 0 || probability.value > 1)
+        tgr_job_refuse(l->job, line, "'chance' needs a probability from 0 to 1, not %s",
+                       tgr_number(probability.value).text);
+    if (!probability.unknowns && probability.value == floor(probability.value))
+        return probability.value == 1;
+    /* The waiting time follows from the probability. */
+    l->fixes_curvature |= (probability.unknowns & TGR_CURVATURE_UNKNOWNS) != 0;
+    int k = 0;
+    while (k < l->condition_count && !is_unused_chance(l, k, meaning.index))
+        k++;
+    if (k == l->condition_count)
+        add_condition(l, line, (tgr_condition){.probability = meaning.index});
+    l->tossed |= 1U << k;
     return l->due >> k & 1;
 }
 
@@ -123,14 +180,68 @@ static void run_repeat(tgr_lowering *l, const tgr_statement *statement) {
     l->sample = outer;
 }
 
+static bool is_same(tgr_meaning a, tgr_meaning b) {
+    return a.type == b.type && a.index == b.index;
+}
+
+/* Every node runs both blocks, and keeps the results of its own. */
+static void run_split(tgr_lowering *l, const tgr_statement *statement, tgr_meaning condition) {
+    int line = statement->line, outer = l->split_line;
+    tgr_meaning zero = {TGR_NUMBER, tgr_scalar_constant(&l->scalars, 0)}, other[TGR_MAX_NAMES];
+    tgr_meaning yes = tgr_lower_call(l, line, TGR_FN_UNEQUAL, condition, zero);
+    tgr_meaning no = tgr_lower_call(l, line, TGR_FN_EQUAL, condition, zero);
+    l->split_line = line;
+    memcpy(other, l->meanings, sizeof other);
+    run(l, statement->body);
+    for (int name = 0; name < l->method->name_count; name++) {
+        tgr_meaning first = l->meanings[name];
+        l->meanings[name] = other[name];
+        other[name] = first;
+    }
+    run(l, statement->otherwise);
+    l->split_line = outer;
+    for (int name = 0; name < l->method->name_count; name++) {
+        tgr_meaning first = other[name], second = l->meanings[name];
+        if (first.type == TGR_NOTHING || second.type == TGR_NOTHING) {
+            l->meanings[name].type = TGR_NOTHING;
+        } else if (!is_same(first, second)) {
+            first = tgr_lower_call(l, line, TGR_FN_WHERE, first, yes);
+            second = tgr_lower_call(l, line, TGR_FN_WHERE, second, no);
+            l->meanings[name] = tgr_lower_call(l, line, TGR_FN_ADD, first, second);
+        }
+    }
+}
+
+static void run_if(tgr_lowering *l, const tgr_statement *statement) {
+    tgr_meaning condition = tgr_lower_expression(l, statement->value);
+    if (tgr_is_node_number(l, condition))
+        run_split(l, statement, condition);
+    else
+        run(l, constant(l, statement, condition) != 0 ? statement->body : statement->otherwise);
+}
+
+/* A default stays a formula, so that it follows the curvature. */
 static void run_param(tgr_lowering *l, const tgr_statement *statement) {
     double chosen = l->chosen[statement->name];
-    double value = isnan(chosen) ? constant(l, statement) : chosen;
-    l->meanings[statement->name] =
-        (tgr_meaning){TGR_NUMBER, tgr_scalar_constant(&l->scalars, value)};
+    int scalar = isnan(chosen) ? settled(l, statement, tgr_lower_expression(l, statement->value))
+                               : tgr_scalar_constant(&l->scalars, chosen);
+    l->meanings[statement->name] = (tgr_meaning){TGR_NUMBER, scalar};
+}
+
+static void run_require(tgr_lowering *l, const tgr_statement *statement) {
+    tgr_meaning condition = tgr_lower_expression(l, statement->value);
+    bool holds = constant(l, statement, condition) != 0;
+    bool known = is_measured(l->setting) || !l->scalars.items[condition.index].unknowns;
+    if (!holds && known && !l->lenient)
+        tgr_job_refuse(l->job, 0, "it requires %s%s%s", statement->text,
+                       *statement->help ? ": " : "", statement->help);
 }
 
 static void remember(tgr_lowering *l, const tgr_statement *statement, const tgr_statement **place) {
+    if (l->split_line)
+        tgr_job_refuse(l->job, statement->line,
+                       "all nodes share this line, but the 'if' on line %d tells them apart",
+                       l->split_line);
     if (*place)
         tgr_job_refuse(l->job, statement->line, "there is already one of these, on line %d",
                        (*place)->line);
@@ -144,7 +255,10 @@ static void run(tgr_lowering *l, const tgr_statement *statement) {
             l->meanings[statement->name] = tgr_lower_expression(l, statement->value);
             break;
         case TGR_IF:
-            run(l, constant(l, statement) != 0 ? statement->body : statement->otherwise);
+            run_if(l, statement);
+            break;
+        case TGR_CHANCE:
+            run(l, is_lucky(l, statement) ? statement->body : statement->otherwise);
             break;
         case TGR_EVERY:
             run(l, is_due(l, statement) ? statement->body : statement->otherwise);
@@ -156,9 +270,7 @@ static void run(tgr_lowering *l, const tgr_statement *statement) {
             run_param(l, statement);
             break;
         case TGR_REQUIRE:
-            if (constant(l, statement) == 0 && !l->lenient)
-                tgr_job_refuse(l->job, 0, "it requires %s%s%s", statement->text,
-                               *statement->help ? ": " : "", statement->help);
+            run_require(l, statement);
             break;
         case TGR_INVARIANT:
             remember(l, statement, &l->invariant);
@@ -184,7 +296,9 @@ void tgr_lower_header(tgr_lowering *l) {
 
 void tgr_lower_block(tgr_lowering *l, const tgr_statement *block, tgr_dataflow *graph) {
     l->graph = graph;
-    l->sample = l->samples = l->compressions = 0;
+    l->sample = l->samples = l->compressions = l->draws = 0;
+    l->tossed = 0;
+    l->absences = l->setting->absences && block == l->iterate;
     if (block)
         run(l, block->body);
 }

@@ -7,8 +7,8 @@
 
 /* What a name or an expression stands for. */
 typedef struct {
-    enum { TGR_NOTHING, TGR_NUMBER, TGR_VECTOR } type;
-    int index; /* into the scalars, or into the graph */
+    enum { TGR_NOTHING, TGR_NUMBER, TGR_NODE_NUMBER, TGR_VECTOR } type; /* each fills the next */
+    int index; /* into the scalars for a TGR_NUMBER, otherwise into the graph */
 } tgr_meaning;
 
 typedef struct {
@@ -23,13 +23,18 @@ typedef struct {
     const tgr_statement *start, *iterate, *invariant;
     int work; /* expressions evaluated */
 
-    /* The periods of `every` that have been met, and as bits, those that are taken to be due. */
-    int64_t period[TGR_MAX_PERIODS];
-    int period_count;
-    unsigned due;
+    bool fixes_curvature; /* a number that had to be known now was taken from the curvature */
+
+    /* The conditions that have been met so far. As bits: those that are taken to be due, and the
+     * chances that this block has used, each of which serves one statement. */
+    tgr_condition conditions[TGR_MAX_CONDITIONS];
+    int condition_count;
+    unsigned due, tossed;
 
     tgr_dataflow *graph; /* NULL outside `start`, `iterate` and the invariant */
-    int32_t sample, samples, compressions;
+    int32_t sample, samples, compressions, draws;
+    bool absences;  /* nodes may sit out the block */
+    int split_line; /* of an `if` around this statement that nodes answer differently, or 0 */
 } tgr_lowering;
 
 /* Runs what stands outside `start` and `iterate`. The first four fields must be set. */
@@ -39,6 +44,19 @@ void tgr_lower_header(tgr_lowering *lowering);
 void tgr_lower_block(tgr_lowering *lowering, const tgr_statement *block, tgr_dataflow *graph);
 
 tgr_meaning tgr_lower_expression(tgr_lowering *lowering, const tgr_expression *expression);
+
+/* A function of numbers or vectors, by coordinate. One with a single argument ignores `b`. */
+tgr_meaning tgr_lower_call(tgr_lowering *lowering, int line, tgr_function function, tgr_meaning a,
+                           tgr_meaning b);
+
+/* Checks that a scalar can be evaluated during the run, and returns it. */
+int tgr_lower_coefficient(tgr_lowering *lowering, int line, int scalar);
+
+/* Whether it is a number that may differ between nodes. */
+bool tgr_is_node_number(const tgr_lowering *lowering, tgr_meaning meaning);
+
+/* A scalar in the first iteration, with the setting's curvatures or else typical ones. */
+double tgr_first_value(const tgr_lowering *lowering, int scalar);
 
 /* A meaning as a value of the graph: a number fills a vector. */
 int tgr_lower_vector(tgr_lowering *lowering, int line, tgr_meaning meaning);

@@ -67,8 +67,8 @@ static double automatic_step(const tgr_lowering *l, const tgr_step_facts *facts)
     tgr_meaning rule = l->meanings[TGR_NAME_AUTO_STEP];
     if (rule.type == TGR_NOTHING)
         return cautious_step(l->setting, facts);
-    if (l->scalars.items[rule.index].unknowns & TGR_RUNNING_UNKNOWNS)
-        tgr_job_refuse(l->job, 0, "'auto_step' cannot depend on step or t");
+    if (l->scalars.items[rule.index].unknowns & (TGR_RUNNING_UNKNOWNS | TGR_NODE_UNKNOWNS))
+        tgr_job_refuse(l->job, 0, "'auto_step' cannot depend on step, t, node or degree");
     double unknowns[] = {[TGR_UNKNOWN_L] = facts->L,
                          [TGR_UNKNOWN_L_MAX] = facts->L_max,
                          [TGR_UNKNOWN_MU] = facts->mu,
@@ -107,7 +107,11 @@ static void find_step(tgr_job *job, void *context) {
 
 double tgr_method_step(const tgr_method *method, const tgr_setting *setting,
                        const tgr_step_facts *facts) {
-    task t = {.lowering = {.method = method, .setting = setting, .lenient = true}, .facts = facts};
+    tgr_setting measured = *setting;
+    if (setting->curvatures.L == 0)
+        measured.curvatures = (tgr_curvatures){facts->L, facts->L_max, facts->mu};
+    task t = {.lowering = {.method = method, .setting = &measured, .lenient = true},
+              .facts = facts};
     return perform(&t, find_step, NULL) == TGR_OK ? t.step : NAN;
 }
 
@@ -120,7 +124,7 @@ static void find_parameters(tgr_job *job, void *context) {
     for (int name = 0; name < l->method->name_count; name++)
         if (l->method->names[name].param)
             json_object_set_new(t->parameters, l->method->names[name].text,
-                                tgr_json_number(l->scalars.items[l->meanings[name].index].value));
+                                tgr_json_number(tgr_first_value(l, l->meanings[name].index)));
 }
 
 json_t *tgr_method_parameters(const tgr_method *method, const tgr_setting *setting) {

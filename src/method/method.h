@@ -28,10 +28,12 @@ typedef struct {
     double l1;
     double epoch;     /* batches in one pass over an average node's rows; 1 for full gradients */
     double kept;      /* δ of the compressor: E‖Q(v) − v‖² ≤ (1 − δ)‖v‖² */
+    bool float32;     /* the run's precision */
     bool accelerated; /* the automatic step offers a momentum */
-    bool pointwise_gradient; /* each coordinate's gradient needs only that coordinate */
-    const char *parameters;  /* the option `param`, or NULL */
-    bool unchecked;          /* plan it even if its needs are not met */
+    bool pointwise_gradient;   /* each coordinate's gradient needs only that coordinate */
+    tgr_curvatures curvatures; /* at the start; zeros until they are measured */
+    const char *parameters;    /* the option `param`, or NULL */
+    bool unchecked;            /* plan it even if its needs are not met */
 } tgr_setting;
 
 /* What an automatic step may depend on besides. */
@@ -59,7 +61,13 @@ typedef struct {
     int gradients, exchanges;
     int sent[TGR_WIRE_SCALAR + 1]; /* to each neighbour, by tgr_wire */
     int state;                     /* vectors that are kept */
+    int idle_compression;          /* as in a plan */
 } tgr_method_cost;
+
+/* What to tell the user about that line. */
+#define TGR_IDLE_COMPRESSION_NOTE                                                                  \
+    "The Q on line %d saves no bytes. The short form travels only where W, D, R or C takes "       \
+    "exactly the value of Q in the same iteration, as in q = Q(x - copy); pull += D(q)."
 
 tgr_status tgr_method_cost_of(const tgr_method *method, tgr_method_cost *cost, tgr_error *error);
 

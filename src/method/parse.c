@@ -19,6 +19,7 @@ static const struct {
     {"if", TGR_IF, OUTSIDE | INSIDE, "anywhere"},
     {"repeat", TGR_REPEAT, OUTSIDE | INSIDE, "anywhere"},
     {"every", TGR_EVERY, IN_ITERATE, "under 'iterate'"},
+    {"chance", TGR_CHANCE, IN_ITERATE, "under 'iterate'"},
     {"param", TGR_PARAM, TOP, "outside all blocks"},
     {"require", TGR_REQUIRE, OUTSIDE, "outside 'start' and 'iterate'"},
     {"invariant", TGR_INVARIANT, OUTSIDE, "outside 'start' and 'iterate'"},
@@ -95,6 +96,21 @@ static void parse_prose(parser *p, const char **prose) {
     *prose = line;
 }
 
+/* Whether the current word is given a value, which makes it a name even if it spells a keyword. */
+static bool is_assigned(const parser *p) {
+    tgr_tokens ahead = *p->tokens;
+    tgr_tokens_next(&ahead);
+    return tgr_tokens_at(&ahead, "=") || tgr_tokens_at(&ahead, "+=") || tgr_tokens_at(&ahead, "-=");
+}
+
+static void parse_server(parser *p) {
+    tgr_tokens_next(p->tokens);
+    do {
+        const tgr_expression *variable = tgr_parse_name(p->tokens, p->method);
+        p->method->names[variable->name].server_line = variable->line;
+    } while (tgr_tokens_take(p->tokens, ","));
+}
+
 /* Takes a line that describes the method, if this is one. */
 static bool parse_declaration(parser *p) {
     tgr_tokens *tokens = p->tokens;
@@ -115,6 +131,8 @@ static bool parse_declaration(parser *p) {
         do
             parse_property(p);
         while (tgr_tokens_take(tokens, ","));
+    } else if (tgr_tokens_at(tokens, "server") && !is_assigned(p)) {
+        parse_server(p);
     } else {
         return false;
     }
@@ -185,10 +203,11 @@ static void parse_branches(parser *p, tgr_statement *statement, int place) {
 static tgr_statement_kind parse_keyword(parser *p, int place) {
     int line = p->tokens->line;
     if (tgr_tokens_at(p->tokens, "else"))
-        tgr_job_refuse(p->job, line, "this 'else' lines up with no 'if' or 'every'");
+        tgr_job_refuse(p->job, line, "this 'else' lines up with no 'if', 'every' or 'chance'");
     for (size_t k = 0; k < TGR_LENGTH(keywords); k++) {
-        if (!tgr_tokens_take(p->tokens, keywords[k].word))
+        if (!tgr_tokens_at(p->tokens, keywords[k].word) || is_assigned(p))
             continue;
+        tgr_tokens_next(p->tokens);
         if (!(keywords[k].places & place))
             tgr_job_refuse(p->job, line, "'%s' belongs %s", keywords[k].word, keywords[k].where);
         return keywords[k].kind;
@@ -251,10 +270,8 @@ static void infer_traits(tgr_method *method, bool declared_needs) {
     method->traits.proximal = method->traits.newton || uses[TGR_FN_PROX];
     method->traits.compresses = uses[TGR_FN_Q];
     method->needs[TGR_NEEDS_DOUBLY_STOCHASTIC] |= uses[TGR_FN_W] || uses[TGR_FN_D];
-    if (declared_needs)
-        return;
-    method->needs[TGR_NEEDS_FIXED] = uses[TGR_FN_Q]; /* a lost update would leave a lasting error */
-    method->needs[TGR_NEEDS_PRESENT] = uses[TGR_FN_MEAN];
+    if (!declared_needs) /* a lost update would leave a lasting error */
+        method->needs[TGR_NEEDS_FIXED] = uses[TGR_FN_Q];
 }
 
 void tgr_parse_method(tgr_job *job, tgr_method *method) {
@@ -271,5 +288,8 @@ void tgr_parse_method(tgr_job *job, tgr_method *method) {
     method->statements = parse_block(&p, TOP);
     if (!method->names[TGR_NAME_X].iterated)
         tgr_job_refuse(job, 0, "a method needs an 'iterate' block that sets x");
+    for (const tgr_name *name = method->names; name < method->names + method->name_count; name++)
+        if (name->server_line && !name->iterated)
+            tgr_job_refuse(job, name->server_line, "'%s' is not set under 'iterate'", name->text);
     infer_traits(method, p.declared_needs);
 }

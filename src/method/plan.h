@@ -2,9 +2,12 @@
 #ifndef TGR_METHOD_PLAN_H
 #define TGR_METHOD_PLAN_H
 
+#include "base/random.h"
+#include "method/function.h"
 #include "trackgrad/status.h"
 
-enum { TGR_MAX_TERMS = 4, TGR_MAX_PERIODS = 3 };
+enum { TGR_MAX_TERMS = 4, TGR_MAX_PERIODS = 3, TGR_MAX_CHANCES = 3 };
+enum { TGR_MAX_CONDITIONS = TGR_MAX_PERIODS + TGR_MAX_CHANCES };
 
 /* Where a vector lives. The engine works on a page of nodes at a time, and on a page in tiles. */
 typedef enum {
@@ -23,9 +26,16 @@ typedef enum {
     TGR_OP_FILL,        /* out = coefficient[0] */
     TGR_OP_MULTIPLY,    /* out = in[0] in[1], by coordinate */
     TGR_OP_DIVIDE,      /* out = in[0] / in[1], by coordinate */
+    TGR_OP_APPLY,       /* out = function(in[0], in[1] if count is 2), by coordinate */
+    TGR_OP_NOISE,       /* out = standard normal numbers, as tgr_noise_stream says */
+    TGR_OP_DOT,         /* the number out = in[0]ᵀ in[1] */
+    TGR_OP_NODE,        /* the number out = the node's own, from 0 */
+    TGR_OP_DEGREE,      /* the number out = how many neighbours it ever has */
+    TGR_OP_SPREAD,      /* every coordinate of out = the number in[0] */
     TGR_OP_MIX,         /* out = mix(in[0]), plus in[1] if count is 2; in[0] is stored and sent */
     TGR_OP_GRADIENT,    /* out = the node's gradient at in[0] */
-    TGR_OP_PROX,        /* out = the proximal map of coefficient[0] × the l1 penalty, at in[0] */
+    TGR_OP_PROX,        /* out = the proximal map of a × the l1 penalty at in[0], where a is
+                           coefficient[0], times the number in[1] if count is 2 */
     TGR_OP_COMPRESS,    /* out = Q(in[0]) */
     TGR_OP_KEEP,        /* out = in[1] on nodes that sit out this iteration, otherwise in[0] */
     TGR_OP_STANDARDIZE, /* out = in[0] in the units in which vectors are compressed: a linear map */
@@ -36,7 +46,8 @@ typedef enum {
     TGR_MIX_PULL,       /* W(v), or the row-stochastic R(v) */
     TGR_MIX_DIFFERENCE, /* D(v) = W(v) − v */
     TGR_MIX_PUSH,       /* the column-stochastic C(v) */
-    TGR_MIX_MEAN        /* the mean over all nodes */
+    TGR_MIX_MEAN        /* the mean over all nodes, or if `of_present`, their sum divided by the
+                           count of those that are present: 0 if none is */
 } tgr_mix_kind;
 
 /* `out` is never the same vector as an input. */
@@ -46,8 +57,12 @@ typedef struct {
     int count;                      /* of inputs */
     int coefficient[TGR_MAX_TERMS]; /* indices into the program's coefficients */
     tgr_mix_kind mix;
+    tgr_function function;
+    bool numbers;    /* out is one real per node, and so are the inputs unless it is a DOT */
+    bool of_present; /* see TGR_MIX_MEAN. A KEEP with it takes in[1] only if no node is present */
     bool exact;      /* a gradient over all rows, without noise */
-    int32_t sample;  /* gradients with the same iteration and sample share a batch; also keys Q */
+    int32_t sample;  /* gradients with the same iteration and sample share a batch; also keys Q and
+                        NOISE */
     bool ahead;      /* it belongs to the next iteration, in a program that joins two */
     bool whole_rows; /* it needs whole rows, so it is a segment by itself */
 } tgr_op;
@@ -63,6 +78,7 @@ typedef struct {
     int slot;
     tgr_wire wire;
     bool to_neighbours, to_mean; /* which kinds of mix read it */
+    bool of_present;             /* as in its mean */
 } tgr_send;
 
 /* An exchange, and then one pass over the nodes. A segment is a whole-row operation, or a longest
@@ -85,6 +101,12 @@ typedef struct {
     struct tgr_coefficients *coefficients; /* private to this layer */
 } tgr_program;
 
+/* What an `every` or a `chance` waits for. */
+typedef struct {
+    int64_t period;  /* 0 for a chance */
+    int probability; /* of a chance; private to this layer */
+} tgr_condition;
+
 /* Between iterations the state is in slots 0 to state_count − 1, with x in slot 0. A stretch of k
  * ordinary iterations is `enter`, k − 1 times `steady`, and `leave`. Every way of cutting
  * iterations into stretches does the same arithmetic. */
@@ -94,11 +116,12 @@ typedef struct {
     tgr_program steady; /* the rest of an iteration, joined to the next one's `enter` */
     tgr_program leave;  /* the rest of an iteration */
 
-    /* Iteration t = 1, 2, ... is special if it is a multiple of some period[k]. With bit k of
-     * `due` set for each such k, special[due] is that whole iteration. */
-    int period_count;
-    int64_t period[TGR_MAX_PERIODS];
-    tgr_program special[1 << TGR_MAX_PERIODS];
+    /* Iteration t = 1, 2, ... is special if it meets some condition. With bit k of `due` set for
+     * each condition k that it meets, special[due] is that whole iteration. */
+    int condition_count;
+    tgr_condition conditions[TGR_MAX_CONDITIONS];
+    tgr_program special[1 << TGR_MAX_CONDITIONS];
+    double waiting_time; /* about how many iterations pass until each condition has been met */
 
     /* Keeps the state, and adds in slot state_count a vector whose mean over nodes should be 0. */
     bool has_invariant;
@@ -109,16 +132,42 @@ typedef struct {
     int slot_count;             /* of all programs; the length of every `rename` */
     int page_count, tile_count; /* scratch vectors */
     bool uses_iteration;        /* a coefficient depends on t */
+    bool uses_curvature;        /* a number depends on L, L_max or mu */
+    bool fixes_curvature;       /* so does the plan itself, which holds for the setting's */
     bool uses_momentum, uses_push, compresses;
+    bool nonlinear;           /* it draws noise, or some operation is not linear in its vectors */
+    int idle_compression;     /* the line of a Q whose short form is never sent, or 0 */
     int gradients, exchanges; /* per ordinary iteration */
 
-    struct tgr_block *memory; /* private to this layer */
+    const struct tgr_scalar *scalars; /* private to this layer, as is `memory` */
+    struct tgr_block *memory;
 } tgr_plan;
 
-/* Evaluates a program's coefficients for iteration t with step[0]; those of operations that are
- * ahead take t + 1 and step[1]. Allocates nothing and is thread-safe. */
-void tgr_program_coefficients(const tgr_program *program, int64_t iteration, const double step[2],
-                              double momentum, double *values);
+/* The objective's largest curvature, any node's largest, and the objective's least. */
+typedef struct {
+    double L, L_max, mu;
+} tgr_curvatures;
+
+/* What a method's numbers depend on during a run. */
+typedef struct {
+    int64_t iteration;
+    double step[2]; /* of this iteration, and of the next */
+    double momentum;
+    tgr_curvatures curvatures;
+} tgr_instant;
+
+/* Evaluates a program's coefficients; those of operations that are ahead belong to the next
+ * iteration. This and the next allocate nothing and are thread-safe. */
+void tgr_program_coefficients(const tgr_program *program, const tgr_instant *now, double *values);
+
+/* The conditions that an iteration meets, as bits. All nodes get the same answer. */
+unsigned tgr_plan_due(const tgr_plan *plan, uint64_t seed, const tgr_instant *now);
+
+/* Coordinate j of a TGR_OP_NOISE on node i is number i × dimension + j of this stream, as the
+ * kernel `add_noise` counts them. */
+static inline tgr_random tgr_noise_stream(uint64_t seed, int64_t iteration, const tgr_op *op) {
+    return tgr_random_stream(seed, TGR_RANDOM_METHOD, 0, iteration, op->sample);
+}
 
 void tgr_plan_free(tgr_plan *plan);
 

@@ -5,7 +5,7 @@
 
 #include "method/program.h"
 
-enum { MAX_VARIANTS = 1 << TGR_MAX_PERIODS };
+enum { MAX_VARIANTS = 1 << TGR_MAX_CONDITIONS };
 
 /* Every graph's outputs are the variables, and so are its inputs, except that `start` has only x
  * as input and the invariant has one more output. */
@@ -14,7 +14,7 @@ typedef struct {
     tgr_lowering *lowering;
     int variables[TGR_MAX_NAMES], variable_count; /* as names, with x first */
     tgr_meaning at_entry[TGR_MAX_NAMES];          /* what names mean as an iteration begins */
-    tgr_dataflow start, invariant, iteration[MAX_VARIANTS]; /* one for each set of due periods */
+    tgr_dataflow start, invariant, iteration[MAX_VARIANTS]; /* one for each set of due conditions */
     int variant_count;
 } planner;
 
@@ -51,8 +51,8 @@ static void lower_start(planner *p) {
 
 static void lower_iterations(planner *p) {
     tgr_lowering *l = p->lowering;
-    /* The number of periods grows as they are met. */
-    for (l->due = 0; l->due < 1U << l->period_count; l->due++) {
+    /* The number of conditions grows as they are met. */
+    for (l->due = 0; l->due < 1U << l->condition_count; l->due++) {
         tgr_dataflow *graph = &p->iteration[p->variant_count++];
         *graph = tgr_dataflow_new(p->job, p->variable_count, p->variable_count);
         memcpy(l->meanings, p->at_entry, sizeof l->meanings);
@@ -123,7 +123,9 @@ static void reduce_to_state(planner *p) {
 
 static void keep_absent_nodes(planner *p, tgr_dataflow *graph) {
     for (int k = 0; k < p->variable_count; k++) {
-        tgr_value keep = {.op = {.kind = TGR_OP_KEEP, .count = 2}, .in = {graph->outputs[k], k}};
+        bool on_server = p->lowering->method->names[p->variables[k]].server_line > 0;
+        tgr_value keep = {.op = {.kind = TGR_OP_KEEP, .count = 2, .of_present = on_server},
+                          .in = {graph->outputs[k], k}};
         if (graph->outputs[k] != k)
             graph->outputs[k] = tgr_dataflow_add(p->job, graph, keep);
     }
@@ -203,10 +205,43 @@ static void write_ordinary(planner *p, const tgr_scalars *scalars, tgr_plan *pla
     tgr_program_write(scalars, &leave, plan, &plan->leave);
 }
 
+/* Whether the short form that Q makes on this line goes to the neighbours in some iteration. */
+static bool sends_compressed(const planner *p, int line) {
+    for (const tgr_dataflow *graph = p->iteration; graph < p->iteration + p->variant_count; graph++)
+        for (const tgr_value *mix = graph->values; mix < graph->values + graph->count; mix++)
+            if (mix->op.kind == TGR_OP_MIX && mix->op.mix != TGR_MIX_MEAN &&
+                graph->values[mix->in[0]].wire == TGR_WIRE_COMPRESSED &&
+                graph->values[mix->in[0]].line == line)
+                return true;
+    return false;
+}
+
+static int find_idle_compression(const planner *p) {
+    bool *asked = tgr_job_scratch(p->job, TGR_MAX_TEXT + 1, sizeof *asked); /* by line */
+    for (const tgr_dataflow *graph = p->iteration; graph < p->iteration + p->variant_count; graph++)
+        for (const tgr_value *q = graph->values; q < graph->values + graph->count; q++) {
+            if (q->op.kind != TGR_OP_COMPRESS || asked[q->line])
+                continue;
+            if (!sends_compressed(p, q->line))
+                return q->line;
+            asked[q->line] = true;
+        }
+    return 0;
+}
+
+static void write_conditions(const tgr_lowering *l, tgr_plan *plan) {
+    plan->condition_count = l->condition_count;
+    for (int k = 0; k < l->condition_count; k++) {
+        tgr_condition condition = plan->conditions[k] = l->conditions[k];
+        double probability = condition.period ? 0 : tgr_first_value(l, condition.probability);
+        plan->waiting_time += probability > 0 ? 1 / probability : (double)condition.period / 2;
+    }
+}
+
 static void write_programs(planner *p, tgr_plan *plan) {
     tgr_scalars scalars = p->lowering->scalars; /* the plan takes a lasting copy */
     size_t bytes = scalars.count * sizeof *scalars.items;
-    scalars.items = memcpy(tgr_job_keep(p->job, 1, bytes), scalars.items, bytes);
+    plan->scalars = scalars.items = memcpy(tgr_job_keep(p->job, 1, bytes), scalars.items, bytes);
 
     tgr_program_write(&scalars, &p->start, plan, &plan->start);
     write_ordinary(p, &scalars, plan);
@@ -242,8 +277,8 @@ tgr_plan *tgr_plan_make(tgr_lowering *lowering) {
 
     tgr_plan *plan = tgr_job_keep(job, 1, sizeof *plan);
     plan->has_invariant = lowering->invariant != NULL;
-    plan->period_count = lowering->period_count;
-    memcpy(plan->period, lowering->period, sizeof plan->period);
+    plan->uses_curvature = plan->fixes_curvature = lowering->fixes_curvature;
+    write_conditions(lowering, plan);
     plan->state_count = p.variable_count;
     plan->state_names = tgr_job_keep(job, p.variable_count, sizeof *plan->state_names);
     for (int k = 0; k < p.variable_count; k++) {
@@ -251,8 +286,23 @@ tgr_plan *tgr_plan_make(tgr_lowering *lowering) {
         plan->state_names[k] = tgr_job_keep_text(job, name, strlen(name));
     }
     write_programs(&p, plan);
+    plan->idle_compression = plan->compresses ? find_idle_compression(&p) : 0;
     plan->memory = job->kept;
     return plan;
+}
+
+unsigned tgr_plan_due(const tgr_plan *plan, uint64_t seed, const tgr_instant *now) {
+    unsigned due = 0;
+    for (int k = 0; k < plan->condition_count; k++) {
+        const tgr_condition *condition = &plan->conditions[k];
+        tgr_random coin = tgr_random_stream(seed, TGR_RANDOM_METHOD, 1, now->iteration, k);
+        bool met = condition->period
+                       ? now->iteration % condition->period == 0
+                       : tgr_random_uniform(&coin) <
+                             tgr_scalar_at(plan->scalars, condition->probability, now, false);
+        due |= (unsigned)met << k;
+    }
+    return due;
 }
 
 void tgr_plan_free(tgr_plan *plan) {

@@ -136,6 +136,7 @@ static void write_send(tgr_phase *phase, const tgr_op *mix, tgr_wire wire) {
         k++;
     if (k == phase->send_count)
         phase->sends[phase->send_count++] = (tgr_send){.slot = mix->in[0].index, .wire = wire};
+    phase->sends[k].of_present |= mix->of_present;
     phase->sends[k].to_mean |= mix->mix == TGR_MIX_MEAN;
     phase->sends[k].to_neighbours |= mix->mix != TGR_MIX_MEAN;
 }
@@ -146,11 +147,29 @@ static void write_coefficients(writer *w, tgr_op *op) {
         op->kind == TGR_OP_COMBINE ? op->count : op->kind == TGR_OP_FILL || op->kind == TGR_OP_PROX;
     for (int k = 0; k < count; k++) {
         int scalar = op->coefficient[k];
-        w->plan->uses_momentum |= w->scalars->items[scalar].unknowns >> TGR_UNKNOWN_MOMENTUM & 1;
-        w->plan->uses_iteration |= w->scalars->items[scalar].unknowns >> TGR_UNKNOWN_T & 1;
+        unsigned unknowns = w->scalars->items[scalar].unknowns;
+        w->plan->uses_momentum |= unknowns >> TGR_UNKNOWN_MOMENTUM & 1;
+        w->plan->uses_iteration |= unknowns >> TGR_UNKNOWN_T & 1;
+        w->plan->uses_curvature |= (unknowns & TGR_CURVATURE_UNKNOWNS) != 0;
         op->coefficient[k] = program->coefficient_count++;
         program->coefficients->items[op->coefficient[k]].scalar = scalar;
         program->coefficients->items[op->coefficient[k]].ahead = op->ahead;
+    }
+}
+
+static bool is_nonlinear(const tgr_dataflow *graph, const tgr_value *value) {
+    bool varies[2] = {false}; /* from one coordinate to the next */
+    for (int k = 0; k < value->op.count && k < 2; k++)
+        varies[k] = graph->values[value->in[k]].wire != TGR_WIRE_SCALAR;
+    switch (value->op.kind) {
+    case TGR_OP_MULTIPLY:
+        return varies[0] && varies[1];
+    case TGR_OP_DIVIDE:
+        return varies[1];
+    case TGR_OP_APPLY:
+        return varies[1] || (varies[0] && value->op.function != TGR_FN_WHERE);
+    default:
+        return value->op.kind == TGR_OP_NOISE || value->op.kind == TGR_OP_DOT;
     }
 }
 
@@ -174,6 +193,7 @@ static void write_op(writer *w, tgr_phase *phase, int n) {
         write_send(phase, op, w->graph.values[value->in[0]].wire);
     w->plan->uses_push |= op->kind == TGR_OP_MIX && op->mix == TGR_MIX_PUSH;
     w->plan->compresses |= op->kind == TGR_OP_COMPRESS;
+    w->plan->nonlinear |= is_nonlinear(&w->graph, value);
 }
 
 static bool dies(const writer *w, int slot, int level) {
@@ -250,14 +270,8 @@ void tgr_program_finish(tgr_job *job, const tgr_plan *plan, tgr_program *program
     program->rename = rename;
 }
 
-void tgr_program_coefficients(const tgr_program *program, int64_t iteration, const double step[2],
-                              double momentum, double *values) {
+void tgr_program_coefficients(const tgr_program *program, const tgr_instant *now, double *values) {
     const struct tgr_coefficients *all = program->coefficients;
-    for (int k = 0; k < program->coefficient_count; k++) {
-        bool ahead = all->items[k].ahead;
-        double unknowns[] = {[TGR_UNKNOWN_STEP] = step[ahead],
-                             [TGR_UNKNOWN_T] = (double)(iteration + ahead),
-                             [TGR_UNKNOWN_MOMENTUM] = momentum};
-        values[k] = tgr_scalar_value(all->scalars, all->items[k].scalar, unknowns);
-    }
+    for (int k = 0; k < program->coefficient_count; k++)
+        values[k] = tgr_scalar_at(all->scalars, all->items[k].scalar, now, all->items[k].ahead);
 }

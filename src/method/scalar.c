@@ -45,6 +45,10 @@ double tgr_apply(tgr_function function, double left, double right) {
         return log(left);
     case TGR_FN_ABS:
         return fabs(left);
+    case TGR_FN_SIGN:
+        return left > 0 ? 1 : left < 0 ? -1 : left;
+    case TGR_FN_WHERE:
+        return right <= 0 ? 0 : left;
     case TGR_FN_CEIL:
         return ceil(left);
     case TGR_FN_FLOOR:
@@ -92,10 +96,30 @@ int tgr_scalar_call(tgr_scalars *pool, int line, tgr_function function, int left
                                   .right = right});
 }
 
+bool tgr_scalars_equal(const tgr_scalars *pool, int first, int second) {
+    const tgr_scalar *a = &pool->items[first], *b = &pool->items[second];
+    if (a->unknowns != b->unknowns || a->size != b->size)
+        return false;
+    if (a->size == 0)
+        return a->value == b->value;
+    return a->function == b->function && tgr_scalars_equal(pool, a->left, b->left) &&
+           tgr_scalars_equal(pool, a->right, b->right);
+}
+
 double tgr_scalar_value(const tgr_scalar *items, int index, const double *unknowns) {
     const tgr_scalar *scalar = &items[index];
     if (scalar->size == 0)
         return scalar->unknowns ? unknowns[index] : scalar->value;
     return tgr_apply(scalar->function, tgr_scalar_value(items, scalar->left, unknowns),
                      tgr_scalar_value(items, scalar->right, unknowns));
+}
+
+double tgr_scalar_at(const tgr_scalar *items, int index, const tgr_instant *now, bool ahead) {
+    double unknowns[] = {[TGR_UNKNOWN_STEP] = now->step[ahead],
+                         [TGR_UNKNOWN_T] = (double)(now->iteration + ahead),
+                         [TGR_UNKNOWN_MOMENTUM] = now->momentum,
+                         [TGR_UNKNOWN_L] = now->curvatures.L,
+                         [TGR_UNKNOWN_L_MAX] = now->curvatures.L_max,
+                         [TGR_UNKNOWN_MU] = now->curvatures.mu};
+    return tgr_scalar_value(items, index, unknowns);
 }

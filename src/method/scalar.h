@@ -1,5 +1,5 @@
-/* Numbers in a method. Those that depend on the step, the iteration or the curvature stay formulas
- * until the run knows them; all others are worked out at once. */
+/* Numbers in a method. Those that depend on the step, the iteration, the curvature or the node stay
+ * formulas until the run knows them; all others are worked out at once. */
 #ifndef TGR_METHOD_SCALAR_H
 #define TGR_METHOD_SCALAR_H
 
@@ -14,16 +14,20 @@ typedef enum {
     TGR_UNKNOWN_L_MAX,
     TGR_UNKNOWN_MU,
     TGR_UNKNOWN_TUNED,
+    TGR_UNKNOWN_NODE,
+    TGR_UNKNOWN_DEGREE,
     TGR_UNKNOWN_COUNT
 } tgr_unknown;
 
-/* The unknowns of an iteration, as bits. The others are known only to the automatic step. */
+/* Sets of unknowns, as bits. */
 enum {
-    TGR_RUNNING_UNKNOWNS = 1 << TGR_UNKNOWN_STEP | 1 << TGR_UNKNOWN_T | 1 << TGR_UNKNOWN_MOMENTUM
+    TGR_RUNNING_UNKNOWNS = 1 << TGR_UNKNOWN_STEP | 1 << TGR_UNKNOWN_T | 1 << TGR_UNKNOWN_MOMENTUM,
+    TGR_CURVATURE_UNKNOWNS = 1 << TGR_UNKNOWN_L | 1 << TGR_UNKNOWN_L_MAX | 1 << TGR_UNKNOWN_MU,
+    TGR_NODE_UNKNOWNS = 1 << TGR_UNKNOWN_NODE | 1 << TGR_UNKNOWN_DEGREE
 };
 
 /* A constant, an unknown, or a function of earlier scalars. */
-typedef struct {
+typedef struct tgr_scalar {
     unsigned unknowns; /* bit k is set if it depends on unknown k */
     int size;          /* functions to apply; 0 for a constant or an unknown */
     double value;
@@ -48,8 +52,12 @@ int tgr_scalar_call(tgr_scalars *pool, int line, tgr_function function, int left
 
 bool tgr_scalar_is(const tgr_scalars *pool, int index, double value);
 
+/* Whether two scalars are the same formula. */
+bool tgr_scalars_equal(const tgr_scalars *pool, int first, int second);
+
 double tgr_scalar_value(const tgr_scalar *items, int index, const double *unknowns);
 
-double tgr_apply(tgr_function function, double left, double right);
+/* The same in an iteration, or in the one after it. */
+double tgr_scalar_at(const tgr_scalar *items, int index, const tgr_instant *now, bool ahead);
 
 #endif

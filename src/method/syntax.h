@@ -12,53 +12,13 @@ enum {
     TGR_MAX_UNROLLED = 1 << 15 /* vector operations in one block, with every `repeat` unrolled */
 };
 
-typedef enum {
-    /* Of numbers or vectors. */
-    TGR_FN_ADD,
-    TGR_FN_SUBTRACT,
-    TGR_FN_MULTIPLY,
-    TGR_FN_DIVIDE,
-    /* Of numbers. */
-    TGR_FN_POWER,
-    TGR_FN_LESS,
-    TGR_FN_AT_MOST,
-    TGR_FN_GREATER,
-    TGR_FN_AT_LEAST,
-    TGR_FN_EQUAL,
-    TGR_FN_UNEQUAL,
-    TGR_FN_AND,
-    TGR_FN_OR,
-    TGR_FN_MIN,
-    TGR_FN_MAX,
-    TGR_FN_SQRT,
-    TGR_FN_EXP,
-    TGR_FN_LOG,
-    TGR_FN_ABS,
-    TGR_FN_CEIL,
-    TGR_FN_FLOOR,
-    /* Of vectors. */
-    TGR_FN_W,
-    TGR_FN_D,
-    TGR_FN_R,
-    TGR_FN_C,
-    TGR_FN_MEAN,
-    TGR_FN_GRAD,
-    TGR_FN_FULLGRAD,
-    TGR_FN_PROX,
-    TGR_FN_Q,
-    TGR_FN_COUNT
-} tgr_function;
-
-/* As it is written, such as "+" or "sqrt". */
-const char *tgr_function_name(tgr_function function);
-
 typedef struct tgr_expression {
     enum { TGR_LITERAL, TGR_NAME, TGR_CALL } kind;
     int line, depth;
     double number;
     int name; /* an index into the method's names */
     tgr_function function;
-    const struct tgr_expression *left, *right; /* `right` is NULL with one argument */
+    const struct tgr_expression *left, *right; /* NULL where it has no such argument */
 } tgr_expression;
 
 typedef enum {
@@ -66,6 +26,7 @@ typedef enum {
     TGR_IF,
     TGR_REPEAT,
     TGR_EVERY,
+    TGR_CHANCE,
     TGR_PARAM,
     TGR_REQUIRE,
     TGR_INVARIANT,
@@ -84,8 +45,9 @@ typedef struct tgr_statement {
 
 typedef struct {
     const char *text;
-    bool assigned; /* under `start` or `iterate` */
-    bool iterated; /* assigned under `iterate` */
+    bool assigned;   /* under `start` or `iterate` */
+    bool iterated;   /* assigned under `iterate` */
+    int server_line; /* of the declaration that the server holds it, or 0 */
     const tgr_statement *param;
 } tgr_name;
 

@@ -108,6 +108,13 @@ bool tgr_mixing_absent(const tgr_mixing *mixing, int32_t node, int64_t iteration
     return happens(&stream, mixing->details->absent);
 }
 
+int32_t tgr_mixing_present(const tgr_mixing *mixing, int64_t iteration) {
+    int32_t present = 0;
+    for (int32_t i = 0; i < mixing->nodes; i++)
+        present += !tgr_mixing_absent(mixing, i, iteration);
+    return present;
+}
+
 void tgr_balance_push(const tgr_mixing_details *details, const tgr_link_weights *weights) {
     const tgr_graph *graph = &details->graph;
     for (int32_t i = 0; i < graph->nodes; i++) {

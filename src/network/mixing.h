@@ -53,6 +53,15 @@ const tgr_link_weights *tgr_mixing_at(tgr_mixing *mixing, int64_t iteration);
 /* Whether a node sits out an iteration. All its links are then down. Thread-safe. */
 bool tgr_mixing_absent(const tgr_mixing *mixing, int32_t node, int64_t iteration);
 
+/* How many nodes do not. */
+int32_t tgr_mixing_present(const tgr_mixing *mixing, int64_t iteration);
+
+/* How many nodes a node is ever linked to, either way. */
+static inline int32_t tgr_mixing_degree(const tgr_mixing *mixing, int32_t node) {
+    return mixing->uniform > 0 ? mixing->nodes - 1
+                               : (int32_t)(mixing->first[node + 1] - mixing->first[node]);
+}
+
 /* The weight rule that was used, such as "metropolis". */
 const char *tgr_mixing_rule(const tgr_mixing *mixing);
 

@@ -49,7 +49,8 @@ static const char *advice_on_missed_tolerance(const tgr_run *run) {
     const tgr_termination_rule *rule = &run->course.rule;
     bool stalled = run->ending.stalled;
     if (stalled && !run->job.invariance.linear)
-        return "Progress stopped. The method has terms of its own besides the gradient, so it may "
+        return "Progress stopped. The method has terms of its own besides the gradient, or is not "
+               "linear in it, so it may "
                "rest at another point than this objective's optimum. To run it for a fixed time, "
                "give --tolerance 0 and --iterations.";
     if (stalled && !rule->exact)

@@ -230,6 +230,24 @@ static tgr_status check_newton(const tgr_assignment *job, const tgr_objective *o
     return TGR_OK;
 }
 
+/* Since that release, two methods have gained a last variable. It was as if 0 there. */
+static int count_released_state(const tgr_assignment *job) {
+    int count = job->plan->state_count;
+    return count - (tgr_method_traits_of(job->method)->built_in &&
+                    strcmp(job->plan->state_names[count - 1], "offset") == 0);
+}
+
+static void note_idle_compression(const tgr_assignment *job) {
+    size_t row_bytes = job->objective->dimension * job->host.kernels->size;
+    if (job->plan->idle_compression)
+        tgr_note(job->notes, TGR_IDLE_COMPRESSION_NOTE, job->plan->idle_compression);
+    else if (job->plan->compresses && job->compressor.wire_bytes >= row_bytes)
+        tgr_note(job->notes,
+                 "Q saves no bytes: for %zu parameters, --compress %s is as long as the vector "
+                 "itself.",
+                 job->objective->dimension, job->settings->compress);
+}
+
 static tgr_status plan_method(tgr_assignment *job, tgr_error *error) {
     if (!job->objective)
         return tgr_no_memory(error);
@@ -253,11 +271,14 @@ static tgr_status plan_method(tgr_assignment *job, tgr_error *error) {
     setting->changing = mixing->changing;
     setting->faulty = mixing->faulty;
     setting->absences = job->settings->absent > 0;
+    setting->float32 = job->settings->precision == TGR_F32;
     setting->l1 = job->settings->l1;
     setting->kept = traits->compresses ? job->compressor.kept : 1;
     setting->pointwise_gradient = job->objective->pointwise && plain;
     setting->parameters = job->settings->param;
     TGR_TRY(tgr_method_plan(job->method, setting, &job->plan, error));
+    job->released_state_count = count_released_state(job);
+    note_idle_compression(job);
     job->noisy = job->objective->noisy && (!traits->reduces_variance || job->objective->deep);
     return tgr_find_invariance(job->plan, &job->invariance, error);
 }
@@ -309,7 +330,6 @@ tgr_status tgr_assign(tgr_assignment *job, const tgr_problem *problem, const tgr
 tgr_status tgr_accelerate(tgr_assignment *job, tgr_error *error) {
     const tgr_objective *objective = job->objective;
     tgr_form form = objective->preconditioner.form;
-    job->plain_state_count = job->plan->state_count;
     if (!(job->settings->step.automatic && objective->is_loss && objective->convex &&
           !objective->noisy && job->setting.symmetric && !job->setting.changing &&
           (form == TGR_DIAGONAL || form == TGR_SHARED_BLOCK)))
@@ -320,6 +340,22 @@ tgr_status tgr_accelerate(tgr_assignment *job, tgr_error *error) {
     job->setting.accelerated = plan->uses_momentum;
     tgr_plan_free(plan->uses_momentum ? job->plan : plan);
     job->plan = job->setting.accelerated ? plan : job->plan;
+    return TGR_OK;
+}
+
+tgr_status tgr_plan_for_curvatures(tgr_assignment *job, tgr_error *error) {
+    tgr_plan *plan = NULL;
+    tgr_invariance assumed = job->invariance, found;
+    TGR_TRY(tgr_method_plan(job->method, &job->setting, &plan, error));
+    tgr_plan_free(job->plan);
+    job->plan = plan;
+    TGR_TRY(tgr_find_invariance(plan, &found, error));
+    if (job->settings->step.automatic &&
+        (found.linear < assumed.linear || found.starts_anywhere < assumed.starts_anywhere ||
+         found.bears_changes < assumed.bears_changes))
+        return tgr_fail(error, TGR_INVALID,
+                        "with this objective's L and mu, the method takes a branch that the "
+                        "automatic step would make wrong: give --step");
     return TGR_OK;
 }
 

@@ -21,7 +21,7 @@ typedef struct {
     tgr_method *method;
     tgr_setting setting;
     tgr_plan *plan;
-    int plain_state_count; /* of the plan without momentum */
+    int released_state_count; /* of those variables that the method had in release 0.1.0 */
     tgr_invariance invariance;
     tgr_compressor compressor;
     bool newton;
@@ -53,6 +53,9 @@ void tgr_assignment_release(tgr_assignment *job);
 /* Once the objective is prepared: plans the method anew with momentum, if it has such a form and
  * the preconditioner leaves enough for that to gain. */
 tgr_status tgr_accelerate(tgr_assignment *job, tgr_error *error);
+
+/* Plans the method anew for the curvatures of its setting. No engine may hold the old plan. */
+tgr_status tgr_plan_for_curvatures(tgr_assignment *job, tgr_error *error);
 
 /* Turns the engine's x, which it overwrites, into the user's parameters in the engine's layout. */
 void tgr_export_point(const tgr_assignment *job, double *x, double *user);

@@ -23,6 +23,9 @@ static bool has_exploded(const tgr_run *run, const tgr_measurement *now) {
         ceiling =
             course->termination.first_objective +
             objective->operations->stable_excess(objective, course->schedule.size, mixing_penalty);
+    /* The theory does not cover a method's own noise or terms. Its size still tells a blow-up. */
+    if (!isnan(ceiling) && !course->rule.tuned && !run->job.invariance.linear)
+        ceiling = INFINITY;
     return tgr_has_exploded(&course->termination, &course->rule, (double)course->iteration, now,
                             ceiling, last);
 }

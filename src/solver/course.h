@@ -12,6 +12,7 @@ typedef struct {
     tgr_monitor monitor;
     int64_t iteration;
     tgr_schedule schedule;
+    tgr_curvatures curvatures; /* as last measured, if the step or the method needs them */
     tgr_termination_rule rule;
     tgr_termination termination;
     double iteration_work; /* multiply-adds per node */

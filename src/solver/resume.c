@@ -48,6 +48,9 @@ static void list_sections(tgr_run *run, contents *list) {
     add(list, "step.momentum", &run->course.schedule.momentum);
     add(list, "step.changes", &run->tuning.step_changes);
     add(list, "step.restarts", &run->tuning.restarts);
+    add(list, "curvature.L", &run->course.curvatures.L);
+    add(list, "curvature.L_max", &run->course.curvatures.L_max);
+    add(list, "curvature.mu", &run->course.curvatures.mu);
     add(list, "newton.damping", &run->course.newton.damping);
     add(list, "newton.share", &run->course.newton.share);
     add(list, "step.halved", &run->tuning.stepwise.size);

@@ -10,6 +10,7 @@
 #include "solver/log.h"
 #include "solver/resume.h"
 #include "solver/save.h"
+#include "solver/step.h"
 
 /* Of a gap, which gives six digits of a weight in f64 and three in f32; and of a squared gradient.
  */
@@ -39,7 +40,7 @@ static uint64_t hash_method(const tgr_assignment *job) {
     const tgr_method_traits *traits = tgr_method_traits_of(job->method);
     const char *text = traits->built_in ? traits->name : traits->text;
     uint64_t hash = XXH3_64bits(text, strlen(text));
-    for (int k = 0; k < job->plan->state_count; k++) {
+    for (int k = 0; k < job->released_state_count; k++) {
         const char *name = job->plan->state_names[k];
         hash = XXH3_64bits_withSeed(name, strlen(name), hash);
     }
@@ -79,7 +80,7 @@ static tgr_status prepare_objective(tgr_assignment *job, double tolerance, tgr_e
     tgr_preparation request = {.precondition = job->settings->precondition,
                                .l1 = job->settings->l1,
                                .tuned = job->settings->step.automatic,
-                               .stops = tolerance > 0,
+                               .stops = tolerance > 0 || job->plan->uses_curvature,
                                .linear = job->invariance.linear,
                                .refreshable = tgr_method_traits_of(job->method)->exact &&
                                               job->invariance.bears_changes && !objective->noisy,
@@ -87,8 +88,9 @@ static tgr_status prepare_objective(tgr_assignment *job, double tolerance, tgr_e
                                .compresses = job->plan->compresses};
     if (job->risk && !request.linear && request.tuned &&
         request.precondition == TGR_PRECONDITION_AUTO)
-        tgr_note(job->notes, "The method has terms of its own besides the gradient. A "
-                             "preconditioner would move its optimum, so it runs without one.");
+        tgr_note(job->notes,
+                 "The method has terms of its own besides the gradient, or is not "
+                 "linear in it. A preconditioner would move its optimum, so it runs without one.");
     return tgr_group_agree(job->host.group,
                            objective->operations->prepare(objective, &request, error), error);
 }
@@ -98,9 +100,6 @@ static tgr_termination_rule make_rule(const tgr_assignment *job, const tgr_cours
                                       double tolerance) {
     const tgr_objective *objective = job->objective;
     bool tuned = job->settings->step.automatic;
-    double mixing_time = 1 / job->mixing->p;
-    for (int k = 0; k < job->plan->period_count; k++)
-        mixing_time += (double)job->plan->period[k] / 2;
     return (tgr_termination_rule){
         .tolerance = tolerance,
         .flexible = job->settings->tolerance.automatic,
@@ -114,7 +113,7 @@ static tgr_termination_rule make_rule(const tgr_assignment *job, const tgr_cours
         .known_scale = objective->is_loss || objective->convex,
         .may_separate = objective->separable_below > 0 && tuned,
         .steady_pace = tuned && objective->whole_hessian && !job->newton,
-        .mixing_time = mixing_time,
+        .mixing_time = 1 / job->mixing->p + job->plan->waiting_time,
         .check_cost = course->monitor.work / course->iteration_work,
         .free_checks = course->monitor.work * job->host.nodes <
                        (tolerance > 0 ? FREE_FOR_STOPPING : FREE_MEASUREMENT)};
@@ -128,6 +127,31 @@ static int64_t default_limit(const tgr_assignment *job, const tgr_course *course
     double generous = job->noisy || course->rule.steady_pace ? QUICK_LIMIT : SLOW_LIMIT;
     double affordable = fmax(MOST_WORK / (course->iteration_work * job->host.nodes), LEAST_LIMIT);
     return (int64_t)fmin(affordable, fmax(generous, MIXING_TIMES / job->mixing->p));
+}
+
+/* The engine for the job's plan, and what follows from the cost of its iterations. */
+static tgr_status make_engine(tgr_run *run, double tolerance, tgr_error *error) {
+    tgr_assignment *job = &run->job;
+    tgr_course *course = &run->course;
+    tgr_objective *objective = job->objective;
+    tgr_engine_parts parts = {job->plan,
+                              job->mixing,
+                              job->halo,
+                              objective,
+                              &objective->preconditioner,
+                              objective->penalty ? &run->lasso : NULL,
+                              job->plan->compresses ? &job->compressor : NULL,
+                              &course->curvatures};
+    TGR_TRY(tgr_engine_new(&parts, &course->engine, error));
+    bool ready = course->monitor.objective || /* it keeps the first engine's measurement */
+                 tgr_monitor_init(&course->monitor, course->engine, objective);
+    TGR_TRY(tgr_group_allocated(job->host.group, ready, error));
+    course->monitor.engine = course->engine;
+    course->iteration_work = job->plan->gradients * objective->work +
+                             TGR_MAX(job->plan->exchanges, 1) * tgr_update_work(&parts);
+    course->rule = make_rule(job, course, tolerance);
+    run->limit = tgr_integer_or(job->settings->iterations, default_limit(job, course));
+    return TGR_OK;
 }
 
 static tgr_status make_course(tgr_run *run, double tolerance, tgr_error *error) {
@@ -148,21 +172,27 @@ static tgr_status make_course(tgr_run *run, double tolerance, tgr_error *error) 
     course->newton = (tgr_newton_memory){.damping = FIRST_DAMPING, .share = 1};
     /* Only a whole preconditioner reads the guess, and that is in doubles. */
     run->lasso = (tgr_lasso){&objective->preconditioner, objective->penalty, run->tuning.best};
-    tgr_engine_parts parts = {job->plan,
-                              job->mixing,
-                              job->halo,
-                              objective,
-                              &objective->preconditioner,
-                              objective->penalty ? &run->lasso : NULL,
-                              job->plan->compresses ? &job->compressor : NULL};
-    TGR_TRY(tgr_engine_new(&parts, &course->engine, error));
-    TGR_TRY(tgr_group_allocated(
-        job->host.group, tgr_monitor_init(&course->monitor, course->engine, objective), error));
-    course->iteration_work = job->plan->gradients * objective->work +
-                             TGR_MAX(job->plan->exchanges, 1) * tgr_update_work(&parts);
-    course->rule = make_rule(job, course, tolerance);
-    run->limit = tgr_integer_or(job->settings->iterations, default_limit(job, course));
+    return make_engine(run, tolerance, error);
+}
 
+/* For a method whose equations name L, L_max or mu. Those that choose or repeat a block by them
+ * were planned for typical values until now. */
+static tgr_status apply_curvatures(tgr_run *run, const tgr_measurement *now, tgr_error *error) {
+    tgr_assignment *job = &run->job;
+    tgr_course *course = &run->course;
+    if (!tgr_is_tuning(course)) {
+        tgr_smoothness found;
+        TGR_TRY(tgr_measure_smoothness(&course->monitor, now, 0, &found, error));
+        course->curvatures = (tgr_curvatures){found.L, found.L_max, found.mu};
+    }
+    job->setting.curvatures = course->curvatures;
+    if (!job->plan->fixes_curvature)
+        return TGR_OK;
+    tgr_engine_free(course->engine);
+    course->engine = NULL;
+    TGR_TRY(tgr_group_agree(job->host.group, tgr_plan_for_curvatures(job, error), error));
+    TGR_TRY(make_engine(run, course->rule.tolerance, error));
+    tgr_put_nodes_at(course, NULL);
     return TGR_OK;
 }
 
@@ -181,6 +211,8 @@ static tgr_status begin(tgr_run *run, tgr_error *error) {
     course->termination = (tgr_termination){.first_objective = now.objective, .last_error = NAN};
     if (tgr_is_tuning(course))
         TGR_TRY(tgr_tuning_start(&run->tuning, course, &now, error));
+    if (run->job.plan->uses_curvature)
+        TGR_TRY(apply_curvatures(run, &now, error));
     course->termination.first_squares = tgr_stationarity(course, &now);
     tgr_estimate_error(course, &now);
     tgr_rebase_error(&course->termination, &course->rule, now.error);

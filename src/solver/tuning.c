@@ -43,6 +43,7 @@ static tgr_status choose_step(tgr_tuning *tuning, tgr_course *course, tgr_measur
                               double change, tgr_smoothness *smoothness, tgr_error *error) {
     double step = 0;
     TGR_TRY(tgr_measure_smoothness(&course->monitor, now, course->iteration, smoothness, error));
+    course->curvatures = (tgr_curvatures){smoothness->L, smoothness->L_max, smoothness->mu};
     TGR_TRY(tgr_suggest_step(course->objective, tuning->method, tuning->setting, smoothness, &step,
                              &course->schedule.momentum, error));
     course->schedule.size =

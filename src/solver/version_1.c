@@ -30,7 +30,10 @@ static void import_rows(const tgr_assignment *job, tgr_engine *engine, stored_ro
     const tgr_kernels *kernels = job->host.kernels;
     double *x = user + job->objective->user_dimension;
     for (int32_t i = 0; i < job->host.local_count; i++)
-        for (int variable = 0; variable < job->plain_state_count; variable++) {
+        for (int added = job->released_state_count; added < job->plan->state_count; added++)
+            kernels->fill(tgr_engine_row(engine, added, i), 0, job->objective->dimension);
+    for (int32_t i = 0; i < job->host.local_count; i++)
+        for (int variable = 0; variable < job->released_state_count; variable++) {
             kernels->widen(user, stored_row(rows, variable, i), job->objective->user_dimension);
             tgr_import_point(job, user, x);
             kernels->narrow(tgr_engine_row(engine, variable, i), x, job->objective->dimension);
@@ -51,11 +54,11 @@ tgr_status tgr_read_version_1(const tgr_assignment *job, tgr_course *course,
                               tgr_checkpoint checkpoint, int64_t *iteration, tgr_section *sections,
                               size_t count, tgr_error *error) {
     size_t d = job->objective->user_dimension;
-    stored_rows rows = {NULL, d * job->host.kernels->size, (size_t)job->plain_state_count};
+    stored_rows rows = {NULL, d * job->host.kernels->size, (size_t)job->released_state_count};
     rows.bytes = tgr_aligned(job->host.local_count * rows.variables, rows.row_bytes);
     double *user = tgr_aligned(2 * d, sizeof(double));
     checkpoint.row_bytes = rows.row_bytes;
-    checkpoint.variables = job->plain_state_count;
+    checkpoint.variables = job->released_state_count;
     checkpoint.row = stored_row;
     checkpoint.context = &rows;
     for (size_t k = 0; k < count; k++)

@@ -52,6 +52,48 @@ static void divide(void *out, const void *a, const void *b, size_t length) {
     FOR_VECTORS(length, store((real *)out + at, load(u + at, lanes) / load(v + at, lanes), lanes));
 }
 
+/* A NaN in either argument gives NaN. */
+INLINE vector function_of(tgr_elementwise function, vector a, vector b) {
+    switch (function) {
+    case TGR_SQRT:
+        return vector_sqrt(a);
+    case TGR_ABS:
+        return (vector)((lane_mask)a & ~(lane_mask)splat(-0.0));
+    case TGR_SIGN:
+        return choose(a > splat(0), splat(1), choose(a < splat(0), splat(-1), a));
+    case TGR_EXP:
+        return vector_exp(a);
+    case TGR_SMALLER:
+        return choose(b <= splat(INFINITY), smaller(a, b), b);
+    case TGR_LARGER:
+        return choose(b <= splat(INFINITY), larger(a, b), b);
+    default:
+        return vector_pow(a, b);
+    }
+}
+
+INLINE void apply_known(tgr_elementwise function, real *out, const real *a, const real *b,
+                        size_t length) {
+    FOR_VECTORS(
+        length,
+        store(out + at, function_of(function, load(a + at, lanes), load(b + at, lanes)), lanes));
+}
+
+static void apply(tgr_elementwise function, void *out, const void *a, const void *b,
+                  size_t length) {
+    UNROLLED
+    for (tgr_elementwise known = TGR_SQRT; known <= TGR_POWER; known++)
+        if (function == known)
+            apply_known(known, out, a, b, length);
+}
+
+static void spread(void *out, const void *numbers, size_t count, size_t length) {
+    for (size_t i = 0; i < count; i++) {
+        vector value = splat(((const real *)numbers)[i]);
+        FOR_VECTORS(length, store((real *)out + i * length + at, value, lanes));
+    }
+}
+
 static void shrink(void *out, const void *in, const void *threshold, double scale, size_t length) {
     FOR_VECTORS(length, {
         vector v = load((const real *)in + at, lanes);

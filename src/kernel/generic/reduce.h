@@ -7,13 +7,23 @@ INLINE void dot_strip(strip s, const real *a, const real *b, vector *sum) {
         sum[k] = multiply_add(load_strip(a, s, k), load_strip(b, s, k), sum[k]);
 }
 
-static double dot(const void *a, const void *b, size_t length) {
+INLINE real dot_of(const real *a, const real *b, size_t length) {
     vector sum[STRIP] = {0};
     FOR_STRIPS(length, dot_strip, a, b, sum);
     UNROLLED
     for (int k = 1; k < STRIP; k++)
         sum[0] += sum[k];
     return sum_lanes(sum[0]);
+}
+
+static double dot(const void *a, const void *b, size_t length) {
+    return dot_of(a, b, length);
+}
+
+static void dot_each_row(void *numbers, const void *a, const void *b, size_t count, size_t length) {
+    for (size_t i = 0; i < count; i++)
+        ((real *)numbers)[i] =
+            dot_of((const real *)a + i * length, (const real *)b + i * length, length);
 }
 
 /* The derivative of x²/(1 + x²) is 2x/(1 + x²)². */

@@ -73,6 +73,8 @@ INLINE void store_part(real *to, vector v, size_t count) {
 #define multiply_add BY_PRECISION(_mm512_fmadd_pd, _mm512_fmadd_ps)
 #define vector_exp BY_PRECISION(Sleef_expd8_u10avx512f, Sleef_expf16_u10avx512f)
 #define vector_log1p BY_PRECISION(Sleef_log1pd8_u10avx512f, Sleef_log1pf16_u10avx512f)
+#define vector_pow BY_PRECISION(Sleef_powd8_u10avx512f, Sleef_powf16_u10avx512f)
+#define vector_sqrt BY_PRECISION(_mm512_sqrt_pd, _mm512_sqrt_ps)
 #define floats_log Sleef_logf16_u35avx512f
 #define floats_sqrt _mm512_sqrt_ps
 #define floats_sincospi Sleef_sincospif16_u35avx512f
@@ -97,6 +99,8 @@ INLINE void store_part(real *to, vector v, size_t count) {
 #define multiply_add BY_PRECISION(_mm256_fmadd_pd, _mm256_fmadd_ps)
 #define vector_exp BY_PRECISION(Sleef_expd4_u10avx2, Sleef_expf8_u10avx2)
 #define vector_log1p BY_PRECISION(Sleef_log1pd4_u10avx2, Sleef_log1pf8_u10avx2)
+#define vector_pow BY_PRECISION(Sleef_powd4_u10avx2, Sleef_powf8_u10avx2)
+#define vector_sqrt BY_PRECISION(_mm256_sqrt_pd, _mm256_sqrt_ps)
 #define floats_log Sleef_logf8_u35avx2
 #define floats_sqrt _mm256_sqrt_ps
 #define floats_sincospi Sleef_sincospif8_u35avx2
@@ -123,6 +127,12 @@ static vector each_real(double (*function)(double), vector v) {
     return v;
 }
 
+static vector vector_pow(vector base, vector exponent) {
+    for (int k = 0; k < LANES; k++)
+        base[k] = (real)pow(base[k], exponent[k]);
+    return base;
+}
+
 static floats each_float(float (*function)(float), floats v) {
     return (floats){function(v[0]), function(v[1]), function(v[2]), function(v[3])};
 }
@@ -130,6 +140,7 @@ static floats each_float(float (*function)(float), floats v) {
 #define multiply_add(a, b, c) ((a) * (b) + (c))
 #define vector_exp(v) each_real(exp, v)
 #define vector_log1p(v) each_real(log1p, v)
+#define vector_sqrt(v) each_real(sqrt, v)
 #define floats_log(v) each_float(logf, v)
 #define floats_sqrt(v) each_float(sqrtf, v)
 #define multiply_low_words(a, b) (((a)&0xffffffff) * ((b)&0xffffffff))
