@@ -67,6 +67,11 @@ typedef struct {
     bool whole_rows; /* it needs whole rows, so it is a segment by itself */
 } tgr_op;
 
+static inline int tgr_coefficient_count(const tgr_op *op) {
+    return op->kind == TGR_OP_COMBINE ? op->count
+                                      : op->kind == TGR_OP_FILL || op->kind == TGR_OP_PROX;
+}
+
 /* How much of a sent vector must travel. */
 typedef enum {
     TGR_WIRE_DENSE,
@@ -162,6 +167,8 @@ void tgr_program_coefficients(const tgr_program *program, const tgr_instant *now
 
 /* The conditions that an iteration meets, as bits. All nodes get the same answer. */
 unsigned tgr_plan_due(const tgr_plan *plan, uint64_t seed, const tgr_instant *now);
+
+bool tgr_coefficient_uses_step(const tgr_program *program, int index);
 
 /* Coordinate j of a TGR_OP_NOISE on node i is number i × dimension + j of this stream, as the
  * kernel `add_noise` counts them. */

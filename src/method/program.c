@@ -143,9 +143,7 @@ static void write_send(tgr_phase *phase, const tgr_op *mix, tgr_wire wire) {
 
 static void write_coefficients(writer *w, tgr_op *op) {
     tgr_program *program = w->program;
-    int count =
-        op->kind == TGR_OP_COMBINE ? op->count : op->kind == TGR_OP_FILL || op->kind == TGR_OP_PROX;
-    for (int k = 0; k < count; k++) {
+    for (int k = 0; k < tgr_coefficient_count(op); k++) {
         int scalar = op->coefficient[k];
         unsigned unknowns = w->scalars->items[scalar].unknowns;
         w->plan->uses_momentum |= unknowns >> TGR_UNKNOWN_MOMENTUM & 1;
@@ -274,4 +272,9 @@ void tgr_program_coefficients(const tgr_program *program, const tgr_instant *now
     const struct tgr_coefficients *all = program->coefficients;
     for (int k = 0; k < program->coefficient_count; k++)
         values[k] = tgr_scalar_at(all->scalars, all->items[k].scalar, now, all->items[k].ahead);
+}
+
+bool tgr_coefficient_uses_step(const tgr_program *program, int index) {
+    const struct tgr_coefficients *all = program->coefficients;
+    return all->scalars[all->items[index].scalar].unknowns >> TGR_UNKNOWN_STEP & 1;
 }

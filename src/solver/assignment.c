@@ -15,6 +15,7 @@
 #include "options/settings.h"
 #include "risk/mlp.h"
 #include "solver/identity.h"
+#include "solver/setting.h"
 #include "trackgrad/network.h"
 
 enum { DEFAULT_NODES = 8, DEFAULT_BATCH = 32, SOLVER_VECTORS = 20 };
@@ -61,10 +62,7 @@ static tgr_status choose_kernels(tgr_assignment *job, tgr_error *error) {
 }
 
 static tgr_status load_method(tgr_assignment *job, tgr_error *error) {
-    const char *spec = job->settings->method;
-    if (job->settings->l1 > 0 && !TGR_GIVEN(job->options, method))
-        spec = "prox-gt";
-    TGR_TRY(tgr_method_load(spec, &job->method, error));
+    TGR_TRY(tgr_method_load(tgr_chosen_method(job->options), &job->method, error));
     job->newton = tgr_method_traits_of(job->method)->newton;
     return TGR_OK;
 }
@@ -253,29 +251,13 @@ static tgr_status plan_method(tgr_assignment *job, tgr_error *error) {
         return tgr_no_memory(error);
     if (job->newton)
         TGR_TRY(check_newton(job, job->objective, error));
-    const tgr_mixing *mixing = job->mixing;
     const tgr_method_traits *traits = tgr_method_traits_of(job->method);
     tgr_setting *setting = &job->setting;
-    if (traits->compresses || TGR_GIVEN(job->options, compress))
-        TGR_TRY(tgr_compressor_parse(job->settings->compress, job->objective->dimension,
-                                     job->host.kernels->precision, &job->compressor, error));
     bool plain = job->settings->precondition == TGR_PRECONDITION_AUTO ||
                  job->settings->precondition == TGR_PRECONDITION_NONE;
-    setting->nodes = mixing->nodes;
-    setting->gap = mixing->gap;
-    setting->lambda_n = mixing->lambda_n;
-    setting->p = mixing->p;
-    setting->c = mixing->c;
-    setting->symmetric = mixing->symmetric;
-    setting->doubly_stochastic = mixing->doubly_stochastic;
-    setting->changing = mixing->changing;
-    setting->faulty = mixing->faulty;
-    setting->absences = job->settings->absent > 0;
-    setting->float32 = job->settings->precision == TGR_F32;
-    setting->l1 = job->settings->l1;
-    setting->kept = traits->compresses ? job->compressor.kept : 1;
     setting->pointwise_gradient = job->objective->pointwise && plain;
-    setting->parameters = job->settings->param;
+    TGR_TRY(tgr_complete_setting(setting, job->method, job->mixing, job->options,
+                                 job->objective->dimension, &job->compressor, error));
     TGR_TRY(tgr_method_plan(job->method, setting, &job->plan, error));
     job->released_state_count = count_released_state(job);
     note_idle_compression(job);
