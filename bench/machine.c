@@ -4,9 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-typedef double vector __attribute__((vector_size(64)));
+/* The widest vector that this CPU has. A wider one would not stay in its registers. */
+typedef double vector __attribute__((vector_size(__BIGGEST_ALIGNMENT__)));
 
-enum { CHAINS = 12, LANES = 8, TRIES = 5 };
+enum { CHAINS = 12, LANES = sizeof(vector) / sizeof(double), TRIES = 5 };
 static const double BYTES_PER_TRY = 4e9;
 
 static volatile double sink;
