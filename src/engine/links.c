@@ -111,7 +111,7 @@ bool tgr_links_find_runs(tgr_links *links, int shift) {
         links->run[i] = joined ? links->run[i + 1] + 1 : 1;
         runs += !joined;
     }
-    if (runs > nodes / 4) {
+    if (runs > nodes / 2) {
         free(links->run);
         links->run = NULL;
     }
