@@ -4,7 +4,8 @@
 #include "kernel/generic/loss.h"
 
 enum {
-    ROW_GROUP = TGR_MIN(LANES, 8), /* rows whose dot products are taken together */
+    ROW_GROUP = 8, /* rows whose dot products, taken together, hide the multiply-add's latency */
+    SCORE_ROWS = TGR_MAX(LANES, ROW_GROUP), /* whose scores are stored together */
     MOST_BLOCK_ROWS = 64,
     NARROW_COLUMNS = 4,
     BLOCK_BYTES = 16 << 10
@@ -40,9 +41,12 @@ static void fetch_scattered(const tgr_rows *rows, size_t start, size_t count) {
     }
 }
 
-/* The dot products of ROW_GROUP rows with x, folded together. */
-INLINE vector group_dots(const real *const *row, size_t columns, const real *x, fetcher *ahead) {
-    vector sum[ROW_GROUP] = {0};
+/* The dot products of ROW_GROUP rows with x, folded together into the first vectors of `sum`. */
+INLINE void group_dots(const real *const *row, size_t columns, const real *x, fetcher *ahead,
+                       vector sum[ROW_GROUP]) {
+    UNROLLED
+    for (int k = 0; k < ROW_GROUP; k++)
+        sum[k] = splat(0);
     FOR_VECTORS(columns, {
         vector weights = load(x + at, lanes);
         UNROLLED
@@ -52,22 +56,27 @@ INLINE vector group_dots(const real *const *row, size_t columns, const real *x, 
         fetch(ahead, ROW_GROUP / 2);
     });
     UNROLLED
-    for (size_t left = ROW_GROUP / 2; left >= 1; left /= 2) {
+    for (size_t count = 1; count < TGR_MIN(LANES, ROW_GROUP); count *= 2) {
         UNROLLED
-        for (size_t k = 0; k < left; k++)
-            sum[k] = fold(sum[2 * k], sum[2 * k + 1], ROW_GROUP / 2 / left);
+        for (size_t k = 0; k < ROW_GROUP / 2 / count; k++)
+            sum[k] = fold(sum[2 * k], sum[2 * k + 1], count);
     }
-    return sum[0];
 }
 
-/* The dot products of the first LANES of `count` rows. */
-INLINE vector dots(const real *const *row, size_t count, size_t columns, const real *x,
-                   fetcher *ahead) {
-    vector first = group_dots(row, columns, x, ahead);
-    if (LANES == ROW_GROUP)
-        return first;
-    return fold(first, count > ROW_GROUP ? group_dots(row + ROW_GROUP, columns, x, ahead) : first,
-                ROW_GROUP);
+/* Writes SCORE_ROWS scores, of which the first `count` are wanted. */
+INLINE void score_rows(const real *const *row, size_t count, size_t columns, const real *x,
+                       real intercept, fetcher *ahead, real *scores) {
+    vector sum[ROW_GROUP], more[ROW_GROUP];
+    group_dots(row, columns, x, ahead, sum);
+    if (LANES > ROW_GROUP && count > ROW_GROUP) {
+        group_dots(row + ROW_GROUP, columns, x, ahead, more);
+        sum[0] = fold(sum[0], more[0], ROW_GROUP);
+    } else if (LANES > ROW_GROUP) {
+        sum[0] = fold(sum[0], sum[0], ROW_GROUP);
+    }
+    UNROLLED
+    for (size_t k = 0; k < SCORE_ROWS / LANES; k++)
+        store(scores + k * LANES, sum[k] + intercept, LANES);
 }
 
 /* gradient = scale × start + Σ derivative × row, two rows at a time. */
@@ -92,10 +101,13 @@ INLINE void add_rows_strip(strip s, const real *const *row, size_t count, const 
 /* The addresses of `count` rows from `start` on. Past the end, the last row repeats. */
 INLINE void locate_rows(const tgr_rows *rows, size_t start, size_t count, const real **row) {
     const real *values = rows->values;
-    if (!rows->index && start + count <= rows->count) {
+    if (!rows->index) {
         const real *next = values + (rows->begin + start) * rows->columns;
-        for (size_t r = 0; r < count; r++, next += rows->columns)
+        size_t present = TGR_MIN(count, rows->count - start);
+        for (size_t r = 0; r < present; r++, next += rows->columns)
             row[r] = next;
+        for (size_t r = present; r < count; r++)
+            row[r] = next - rows->columns;
         return;
     }
     for (size_t r = 0; r < count; r++)
@@ -129,8 +141,8 @@ static void dense_linear(const tgr_linear *model, const tgr_summation *sum) {
         fetcher ahead = {(const char *)(row[count - 1] + columns), rows->index ? 0 : 1};
         if (rows->index)
             fetch_scattered(rows, start ? start + block : 0, start ? block : 2 * block);
-        for (size_t r = 0; r < count; r += LANES)
-            store(derivative + r, dots(row + r, count - r, columns, x, &ahead) + intercept, LANES);
+        for (size_t r = 0; r < count; r += SCORE_ROWS)
+            score_rows(row + r, count - r, columns, x, intercept, &ahead, derivative + r);
         FOR_VECTORS(count, store(derivative + at,
                                  derivatives_of(model, load(derivative + at, LANES), start + at,
                                                 lanes, sum->loss),
@@ -250,12 +262,16 @@ static void row_dots(const tgr_rows *rows, const void *w, double intercept, void
     real *scores = out;
     for (size_t r = 0; rows->first && r < rows->count; r++)
         scores[r] = sparse_dot(rows, tgr_row_number(rows, r), w) + (real)intercept;
-    for (size_t start = 0; !rows->first && start < rows->count; start += LANES) {
-        const real *row[LANES];
-        size_t count = TGR_MIN(LANES, rows->count - start);
-        locate_rows(rows, start, LANES, row);
+    for (size_t start = 0; !rows->first && start < rows->count; start += SCORE_ROWS) {
+        const real *row[SCORE_ROWS];
+        real last[SCORE_ROWS];
+        size_t count = TGR_MIN(SCORE_ROWS, rows->count - start);
+        locate_rows(rows, start, SCORE_ROWS, row);
         fetcher ahead = {(const char *)(row[count - 1] + rows->columns), rows->index ? 0 : 2};
-        store(scores + start, dots(row, count, rows->columns, w, &ahead) + (real)intercept, count);
+        score_rows(row, count, rows->columns, w, (real)intercept, &ahead,
+                   count < SCORE_ROWS ? last : scores + start);
+        if (count < SCORE_ROWS)
+            memcpy(scores + start, last, count * sizeof(real));
     }
 }
 

@@ -4,7 +4,7 @@
 
 enum {
     PRODUCT_ROWS = 6,               /* with a strip, this many rows of C fill the registers */
-    PRODUCT_PANEL_BYTES = 256 << 10 /* of B, so that it stays in the second-level cache */
+    PRODUCT_PANEL_BYTES = 128 << 10 /* of B, so that it stays in the second-level cache */
 };
 
 INLINE void product_strip(strip s, const tgr_product *job, size_t top, int rows) {
@@ -38,16 +38,30 @@ INLINE void product_strip(strip s, const tgr_product *job, size_t top, int rows)
     }
 }
 
+INLINE void product_rows(const tgr_product *job, size_t top, int rows) {
+    FOR_STRIPS(job->n, product_strip, job, top, rows);
+}
+
+/* Few rows cannot hide the latency of the multiply-add, so they are shared out evenly: 27 rows go
+ * as 5 + 5 + 5 + 6 + 6, and not as 6 + 6 + 6 + 6 + 3. */
 static void product_panel(const tgr_product *shared) {
     const tgr_product job = *shared; /* a copy that stores to C cannot change */
-    size_t top = 0;
-    /* Eight rows are better done as 4 + 4 than as 6 + 1 + 1. */
-    for (; top + PRODUCT_ROWS <= job.m && job.m - top != 8; top += PRODUCT_ROWS)
-        FOR_STRIPS(job.n, product_strip, &job, top, PRODUCT_ROWS);
-    for (; top + 4 <= job.m; top += 4)
-        FOR_STRIPS(job.n, product_strip, &job, top, 4);
-    for (; top < job.m; top++)
-        FOR_STRIPS(job.n, product_strip, &job, top, 1);
+    size_t groups = (job.m + PRODUCT_ROWS - 1) / PRODUCT_ROWS;
+    for (size_t top = 0; top < job.m; groups--) {
+        size_t rows = (job.m - top) / groups;
+        if (rows == PRODUCT_ROWS)
+            product_rows(&job, top, PRODUCT_ROWS);
+        else if (rows == 5)
+            product_rows(&job, top, 5);
+        else if (rows == 4)
+            product_rows(&job, top, 4);
+        else if (rows == 3)
+            product_rows(&job, top, 3);
+        else
+            for (size_t r = 0; r < rows; r++)
+                product_rows(&job, top + r, 1);
+        top += rows;
+    }
 }
 
 static void product(const tgr_product *job) {
