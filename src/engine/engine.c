@@ -5,10 +5,14 @@
 #include "base/error.h"
 #include "engine/state.h"
 
-/* In multiply-adds: what is worth another thread, and the most that one page should take. */
-static const double WORK_PER_THREAD = 6e4, PAGE_WORK = 5e5;
+/* In multiply-adds: what is always worth another thread, what each thread adds to a barrier, and
+ * the least and the most that one page should take. */
+static const double WORK_PER_THREAD = 6e4, BARRIER_WORK = 8e3;
+static const double LEAST_PAGE_WORK = 1e4, PAGE_WORK = 5e5;
 
-enum { NARROW_BYTES = 128 }; /* shorter rows leave the vector lanes idle */
+/* Several pages a worker even the load out, and between ranks let work overlap messages. */
+static const double FEWEST_PAGES = 2, ENOUGH_PAGES = 8;
+
 enum { CACHED_BYTES = 512 << 10, LOOKAHEAD_BYTES = 2 << 10, LOOKAHEAD_LINKS = 64 };
 
 typedef struct {
@@ -52,10 +56,14 @@ static tgr_layout choose_layout(const tgr_engine *engine) {
                          .common_work = tgr_update_work(&engine->parts),
                          .node_work = objective->node_work};
     double work = layout.common_work + objective->work;
+    /* work/t + t × BARRIER_WORK is least at t = √(work / BARRIER_WORK). */
+    double useful = fmax(nodes * work / WORK_PER_THREAD, sqrt(nodes * work / BARRIER_WORK));
     if (!objective->single_caller && !objective->own_threads)
-        layout.workers = (int)fmax(1, fmin(engine->host.threads, nodes * work / WORK_PER_THREAD));
-    /* Several pages a worker even the load out, and between ranks let work overlap messages. */
-    double least_pages = layout.workers > 1 || engine->host.group ? 8 * layout.workers : 1;
+        layout.workers = (int)fmax(1, fmin(engine->host.threads, useful));
+    double each = fmax(FEWEST_PAGES, nodes * work / layout.workers / LEAST_PAGE_WORK);
+    double least_pages = layout.workers > 1 ? layout.workers * fmin(each, ENOUGH_PAGES) : 1;
+    if (engine->host.group)
+        least_pages = layout.workers * ENOUGH_PAGES;
     double most_nodes = fmin(fmin(TGR_PAGE_BYTES / (double)layout.row_bytes, PAGE_WORK / work),
                              2 * nodes / least_pages);
     while (objective->single_caller ? (int64_t)1 << layout.shift < nodes
@@ -122,7 +130,8 @@ static bool allocate(tgr_engine *engine) {
     layout.neighbour = engine->links.neighbour;
     if (!tgr_pages_init(&engine->pages, &layout))
         return false;
-    if (layout.row_bytes < NARROW_BYTES && !tgr_links_find_runs(&engine->links, layout.shift))
+    if (2 * layout.row_bytes <= TGR_TILE_BYTES &&
+        !tgr_links_find_runs(&engine->links, layout.shift))
         return false;
 
     size_t workers = engine->pages.worker_count;
