@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "coefficient_table.h"
+
 enum { MOST_LISTED = 8 };
 
 /* A line is a name, then parts that are each left out if the summary lacks their value. */
@@ -167,10 +169,12 @@ void cli_print_train_summary(const json_t *summary, const tgr_options *options) 
     if (saved && diverged)
         cli_field("files", "metrics.csv and report.html in %s; no model", folder);
     else if (saved)
-        cli_field("files", "model.json, nodes.npy, metrics.csv and report.html in %s%s", folder,
+        cli_field("files", "%smodel.json, nodes.npy, metrics.csv and report.html in %s%s",
+                  json_object_get(summary, "inference") ? "coefficients.csv, " : "", folder,
                   strcmp(saved, "aside") == 0 ? "/unfinished" : "");
     else if (!folder && !diverged)
         cli_field("files", "none; add --out FOLDER to keep the model");
+    cli_print_coefficients(summary);
 }
 
 void cli_print_train_notes(const json_t *summary) {

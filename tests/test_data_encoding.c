@@ -142,7 +142,8 @@ static void sites_come_from_a_column_or_from_files(void **state) {
     assert_ok(read_text(people, "split=column:town ignore=colour"));
     assert_rows("10 > 0; 25 > 1; 40 > 1");
     assert_memory_equal(data->site, ((int32_t[]){0, 1, 0}), 3 * sizeof(int32_t));
-    assert_described("sites", "[{\"name\":\"Bern\",\"rows\":2},{\"name\":\"Oslo\",\"rows\":1}]");
+    assert_described("sites", "[{\"name\":\"Bern\",\"rows\":2,\"filled_cells\":0},"
+                              "{\"name\":\"Oslo\",\"rows\":1,\"filled_cells\":1}]");
     assert_refused(read_text(people, "split=column:town ignore=colour missing=drop"),
                    "site 'Oslo' has no rows left");
     assert_ok(read_texts("1,u,yes\n?,u,yes\n", "x,c,y\n5,t,no\n", "label=y"));

@@ -59,11 +59,15 @@ static void on_every_loss(void **state) {
     for (size_t k = 0; k < TGR_LENGTH(losses) * TRIALS; k++) {
         loss = losses[k / TRIALS];
         assert_ptr_equal(tgr_loss_named(loss->name), loss);
+        if (loss->stratified) /* see test_partial_likelihood.c */
+            continue;
         dice = tgr_random_stream(k, TGR_RANDOM_PROBE, 0, 0, 0);
         outputs = loss->task == TGR_MULTICLASS ? CLASSES : 1;
         target = loss->task == TGR_REGRESSION
                      ? uniform(-3, 3)
                      : (double)tgr_random_below(&dice, TGR_MAX(outputs, 2));
+        if (loss->counts_events)
+            target = fmax(target, 0);
         parameter = loss->parameter * uniform(0.3, 3);
         for (size_t j = 0; j < CLASSES; j++)
             score[j] = uniform(-4, 4);
@@ -86,7 +90,8 @@ static void derivatives_match_differences(void) {
             assert_near(entry, (above[l] - below[l]) / (2 * DIFFERENCE), 1e-7);
             row_sum += fabs(entry);
         }
-        assert_true(row_sum <= loss->curvature_bound * (1 + 1e-12)); /* Gershgorin */
+        bool unbounded = loss->counts_events && score[0] > 0;
+        assert_true(unbounded || row_sum <= loss->curvature_bound * (1 + 1e-12)); /* Gershgorin */
     }
 }
 

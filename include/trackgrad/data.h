@@ -1,6 +1,7 @@
 /* Data sets: read from files or taken from arrays, and encoded as numbers.
  *
- * The options that count here are those of TGR_TOPIC_DATA, with `model`, `task` and `precision`.
+ * The options that count here are those of TGR_TOPIC_DATA, with `model`, `task`, `precision`,
+ * `no-intercept`, `site-intercepts` and `inference`.
  * `options` may be NULL for the defaults, and `group` for this process alone. With a group, every
  * rank makes the same call, and all succeed or all fail. */
 #ifndef TRACKGRAD_DATA_H
@@ -47,6 +48,9 @@ typedef struct {
     const tgr_column *frame; /* in place of `values`: `columns` columns, encoded as a CSV file's */
     tgr_column labels;       /* a frame may leave this empty, and hold the labels as a column */
     const char *name;        /* of the site, for messages; may be NULL */
+
+    /* One per row, in place of the columns that `row-weight`, `exposure` and `time` name. */
+    const double *weights, *exposures, *times;
 } tgr_arrays;
 
 /* Makes data from `count` parts, which are one site each if there are several. With a group, these
@@ -86,7 +90,8 @@ TGR_API const tgr_encoding *tgr_data_encoding(const tgr_data *data);
  *   missing       the rule for missing cells; filled_cells and dropped_rows say what it did
  *   categorical   an object: the number of categories of each one-hot column
  *   ignored       the names of the columns that were left out
- *   sites         a list of {name, rows}; empty if there are no sites
+ *   sites         a list of {name, rows, filled_cells}; empty if there are no sites. A count of
+ *                 filled cells is null if it is below `min-count` at a private site
  *   notes         sentences for the user, about each guess and each repair */
 TGR_API tgr_status tgr_data_describe(const tgr_data *data, char **json, tgr_error *error);
 

@@ -6,6 +6,7 @@
 #include "trackgrad/compare.h"
 #include "trackgrad/data.h"
 #include "trackgrad/group.h"
+#include "trackgrad/inference.h"
 #include "trackgrad/method.h"
 #include "trackgrad/model.h"
 #include "trackgrad/network.h"

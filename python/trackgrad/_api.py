@@ -61,6 +61,7 @@ class Arrays(Structure):
         ("frame", POINTER(Column)),
         ("labels", Column),
         ("name", c_char_p),
+        *((name, c_void_p) for name in ("weights", "exposures", "times")),
     )
 
 

@@ -11,11 +11,12 @@
 
 /* Every result also has report.html and its figures. */
 static const struct {
-    const char *command, *files[4];
-} kinds[] = {[TGR_BY_TRAIN] = {"train", {"model.json", "nodes.npy", "metrics.csv"}},
-             [TGR_BY_COMPARE] = {"compare", {"runs.csv"}},
-             [TGR_BY_NETWORK] = {"network", {"weights.mtx"}},
-             [TGR_BY_REPRODUCE] = {"reproduce", {NULL}}};
+    const char *command, *files[5];
+} kinds[] = {
+    [TGR_BY_TRAIN] = {"train", {"model.json", "nodes.npy", "metrics.csv", "coefficients.csv"}},
+    [TGR_BY_COMPARE] = {"compare", {"runs.csv"}},
+    [TGR_BY_NETWORK] = {"network", {"weights.mtx"}},
+    [TGR_BY_REPRODUCE] = {"reproduce", {NULL}}};
 
 static bool is_like(const char *name, const char *pattern) {
     return fnmatch(pattern, name, FNM_EXTMATCH) == 0;

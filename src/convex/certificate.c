@@ -8,9 +8,8 @@
 #include "convex/duality.h"
 
 enum {
-    LEAST_BOUNDS = 2,      /* dual points that are tried, each refining the last */
-    MOST_BOUNDS = 24,      /* while each halves the residual */
-    MOST_INTERCEPTS = 1024 /* classes whose intercepts are solved for directly */
+    LEAST_BOUNDS = 2, /* dual points that are tried, each refining the last */
+    MOST_BOUNDS = 24  /* while each halves the residual */
 };
 
 /* A run of conjugate gradients ends once it has cut rᵀ P r by this much. Its residual is updated
@@ -30,42 +29,66 @@ typedef struct {
     const tgr_gap_claim *claim;
     tgr_duality duality;
     tgr_cg cg;                 /* its solution is the move Δ */
+    size_t intercepts;         /* the last parameters, which have no penalty */
     double *intercept_inverse; /* of the Hessian's block for the intercepts; may be NULL */
     double decrement;          /* ½ ΔᵀHΔ of the finished runs of conjugate gradients */
     int passes;
 
 } prover;
 
+/* Lists a row's entries for the intercepts: the sites', and then the common one. */
+static size_t list_intercepts(const tgr_chunk *chunk, size_t r, size_t *inputs, double *values) {
+    const tgr_rows *rows = &chunk->model.rows;
+    size_t penalised = tgr_penalised_features(chunk->worker->risk), count = 0;
+    for (size_t start = tgr_row_start(rows, r), e = tgr_row_start(rows, r + 1); e-- > start;) {
+        size_t j = rows->first ? (size_t)rows->column[e] : e - start;
+        if (j < penalised)
+            break;
+        inputs[count] = j - penalised;
+        values[count] = ((const double *)rows->values)[e];
+        count += values[count] != 0;
+    }
+    inputs[count] = rows->columns - penalised;
+    values[count] = 1;
+    return count + chunk->model.intercept;
+}
+
 static void add_intercept_hessian(const void *context, const tgr_chunk *chunk, double *sum) {
-    const tgr_expansion *at = context;
-    size_t outputs = chunk->worker->risk->spec.shape.width[1];
-    const double *h = at->curvature + chunk->position * outputs, weight = chunk->model.weight;
-    double *diagonal = chunk->worker->scratch;
+    const prover *p = context;
+    size_t outputs = p->P->outputs, inputs[TGR_MOST_INTERCEPTS + 1];
+    const double *h = p->at->curvature + chunk->position * outputs;
+    double *diagonal = chunk->worker->scratch, *values = diagonal + outputs;
     for (size_t r = 0; r < chunk->model.rows.count; r++, h += outputs) {
         tgr_row_hessian_diagonal(h, outputs, diagonal);
-        for (size_t k = 0; k < outputs; k++)
-            for (size_t l = 0; l < outputs; l++)
-                sum[k * outputs + l] += weight * (k == l ? diagonal[k] : -h[k] * h[l]);
+        size_t count = list_intercepts(chunk, r, inputs, values);
+        for (size_t a = 0; a < count; a++)
+            for (size_t b = 0; b < count; b++) {
+                double weight = tgr_row_weight(chunk, r) * values[a] * values[b];
+                double *block = sum + (inputs[a] * p->intercepts + inputs[b]) * outputs;
+                for (size_t k = 0; k < outputs; k++)
+                    for (size_t l = 0; l < outputs; l++)
+                        block[k * p->intercepts + l] +=
+                            weight * (k == l ? diagonal[k] : -h[k] * h[l]);
+            }
     }
 }
 
 static tgr_status invert_intercepts(prover *p, tgr_error *error) {
-    size_t outputs = p->P->outputs;
-    tgr_row_job job = {.length = outputs * outputs,
-                       .scratch = outputs,
-                       .context = p->at,
+    tgr_row_job job = {.length = p->intercepts * p->intercepts,
+                       .scratch = p->P->outputs + p->intercepts + 1,
+                       .context = p,
                        .add = add_intercept_hessian};
     TGR_TRY(tgr_sum_rows(p->at->sums, &job, p->intercept_inverse, error));
-    return tgr_invert_on_all_ranks(&p->at->sums->risk->base.host, p->intercept_inverse, outputs,
-                                   TGR_REDUNDANT, 0, error);
+    return tgr_invert_on_all_ranks(&p->at->sums->risk->base.host, p->intercept_inverse,
+                                   p->intercepts, TGR_REDUNDANT, 0, error);
 }
 
 /* The intercepts have no penalty to absorb a residual, so theirs is removed exactly. */
 static void settle_intercepts(prover *p) {
-    size_t outputs = p->P->outputs, first = p->P->features * outputs;
-    for (size_t k = 0; p->intercept_inverse && k < outputs; k++)
+    size_t count = p->intercepts, first = p->cg.size - count;
+    for (size_t k = 0; p->intercept_inverse && k < count; k++)
         p->cg.solution[first + k] +=
-            p->cg.f64->dot(p->intercept_inverse + k * outputs, p->cg.residual + first, outputs);
+            p->cg.f64->dot(p->intercept_inverse + k * count, p->cg.residual + first, count);
 }
 
 /* Softmax is flat where all of an input's weights move alike. A residual along that direction is
@@ -141,15 +164,15 @@ static tgr_status try_bound(prover *p, bool with_rounding, tgr_certificate *cert
 }
 
 static double intercept_residual(const prover *p) {
-    const double *residual = p->cg.residual + p->P->features * p->P->outputs;
-    return sqrt(p->cg.f64->dot(residual, residual, p->P->outputs));
+    const double *residual = p->cg.residual + p->cg.size - p->intercepts;
+    return sqrt(p->cg.f64->dot(residual, residual, p->intercepts));
 }
 
 /* Rows whose α was cut to its domain no longer follow the intercepts, whose step then falls short
  * by a constant share. The secant method makes up for that. */
 static tgr_status balance_intercepts(prover *p, bool with_rounding, tgr_certificate *certificate,
                                      tgr_error *error) {
-    size_t entries = p->P->outputs * p->P->outputs;
+    size_t entries = p->intercepts * p->intercepts;
     for (int tried = 0; tried < MOST_BOUNDS && certificate->bound > p->duality.weights_gap;
          tried++) {
         double before = intercept_residual(p);
@@ -194,9 +217,10 @@ tgr_status tgr_certify(tgr_expansion *at, const tgr_hessian *hessian, const tgr_
                        const tgr_gap_claim *claim, tgr_certificate *certificate, tgr_error *error) {
     const tgr_risk *risk = at->sums->risk;
     size_t d = risk->base.dimension, outputs = risk->spec.shape.width[1];
-    bool direct = risk->spec.shape.intercept && outputs <= MOST_INTERCEPTS;
-    double *space = tgr_zeros((6 + TGR_CG_WORK_VECTORS) * d + 1 + (direct ? outputs * outputs : 0),
-                              sizeof(double));
+    size_t intercepts = d - tgr_penalised_features(risk) * outputs;
+    bool direct = intercepts > 0 && intercepts <= TGR_MOST_INTERCEPTS;
+    double *space = tgr_zeros(
+        (6 + TGR_CG_WORK_VECTORS) * d + 1 + (direct ? intercepts * intercepts : 0), sizeof(double));
     tgr_status status = tgr_group_allocated(risk->base.host.group, space, error);
     if (status == TGR_OK) {
         double *sums = space + (4 + TGR_CG_WORK_VECTORS) * d;
@@ -212,6 +236,7 @@ tgr_status tgr_certify(tgr_expansion *at, const tgr_hessian *hessian, const tgr_
                                 .rounding = space,
                                 .work = space + d},
                     .cg = tgr_newton_cg(&system, space + 2 * d, space + 3 * d, space + 4 * d),
+                    .intercepts = intercepts,
                     .intercept_inverse = direct ? sums + 2 * d + 1 : NULL};
         *certificate = (tgr_certificate){.bound = tgr_primal_value(&p.duality)};
         certificate->estimate = certificate->bound;

@@ -6,6 +6,9 @@
 
 #include "convex/free_set.h"
 
+/* The most intercepts, of all classes and sites, that are solved for directly. */
+enum { TGR_MOST_INTERCEPTS = 1024 };
+
 /* For the point of the expansion. `set` is NULL without an l1 penalty, and otherwise has been found
  * and restricted at that point. Collective. */
 tgr_status tgr_certify(tgr_expansion *at, const tgr_hessian *hessian, const tgr_free_set *set,

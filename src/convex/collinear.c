@@ -56,6 +56,16 @@ static void choose_columns(analysis *a) {
     }
 }
 
+static double off_centre(const analysis *a, size_t i) {
+    return a->scaling->mean[a->columns[i]] - a->scaling->centre[a->columns[i]];
+}
+
+/* A site's intercept would come under the penalty if it were replaced. */
+static bool is_left_out(const analysis *a, size_t i) {
+    return tgr_repeats_intercept(a->risk, a->scaling, a->columns[i]) || (a->wild && a->wild[i]) ||
+           (a->risk->spec.l2 > 0 && a->columns[i] >= tgr_penalised_features(a->risk));
+}
+
 /* The Hessian's bound over the features, with the intercept eliminated. */
 static tgr_status measure_covariance(analysis *a, tgr_error *error) {
     const tgr_risk *risk = a->risk;
@@ -70,14 +80,14 @@ static tgr_status measure_covariance(analysis *a, tgr_error *error) {
         for (size_t j = 0; j < n; j++) {
             double entry = tgr_gram_entry(a->gram, size, i, j);
             if (intercept)
-                entry -= a->gram[i * size + n] * a->gram[j * size + n];
-            a->covariance[i * n + j] = risk->spec.shape.loss->curvature_bound * entry;
+                entry -= a->gram[i * size + n] * a->gram[j * size + n] / risk->mean_weight;
+            else if (risk->fate)
+                entry -= off_centre(a, i) * off_centre(a, j);
+            a->covariance[i * n + j] = risk->curvature_bound * entry;
         }
     TGR_TRY(tgr_add_penalty_matrix(risk, a->columns, n, a->covariance, n, 1, error));
     for (size_t i = 0; i < n; i++)
-        for (size_t j = 0;
-             j < n && (tgr_is_constant(risk, a->scaling, a->columns[i]) || (a->wild && a->wild[i]));
-             j++)
+        for (size_t j = 0; j < n && is_left_out(a, i); j++)
             a->covariance[i * n + j] = a->covariance[j * n + i] = 0;
     return TGR_OK;
 }
@@ -111,7 +121,7 @@ static tgr_replacement regress(analysis *a, size_t i) {
         step.offset -= step.mixture[j] * a->scaling->mean[j];
         a->magnitude[column] += fabs(step.mixture[j]) * a->magnitude[j];
     }
-    step.offset = risk->spec.shape.intercept ? step.offset : 0;
+    step.offset = tgr_shape_absorbs_shifts(&risk->spec.shape) ? step.offset : 0;
     return step;
 }
 

@@ -19,27 +19,37 @@ typedef struct {
 } dual_job;
 
 /* sizes += Σ_rows |the row, 1| ⊗ |α|. A row that is fitted exactly has an α of mere
- * rounding, so it is given the slack of a typical residual, on values of at most 1. A loss that
- * saturates gets none, since its α is then at the edge of its domain, where no error can be made up
- * for. */
+ * rounding, so it is given the slack of a typical residual, on values of at most 1. A
+ * classifier gets none, since its α is then at the edge of its domain, where no error can be made
+ * up for. */
 static void add_sizes(const dual_job *job, const tgr_chunk *chunk, const double *alpha,
                       double *restrict sizes) {
-    const tgr_shape *shape = &chunk->worker->risk->spec.shape;
+    const tgr_risk *risk = chunk->worker->risk;
+    const tgr_shape *shape = &risk->spec.shape;
     size_t outputs = shape->width[1];
     const double *h = job->at->curvature + chunk->position * outputs;
-    double slack = shape->loss->setback ? 0
-                                        : chunk->model.weight *
-                                              sqrt(2 * tgr_shape_loss_scale(shape, job->at->value));
+    double residual =
+        shape->loss->probabilities
+            ? 0
+            : sqrt(2 * tgr_shape_loss_scale(shape, job->at->value) / risk->mean_weight);
+    size_t penalised = tgr_penalised_features(risk);
     const tgr_rows *rows = &chunk->model.rows;
     const double *restrict values = rows->values;
     for (size_t r = 0; r < rows->count; r++, alpha += outputs) {
         size_t start = tgr_row_start(rows, r), count = tgr_row_start(rows, r + 1) - start;
         for (size_t k = 0; k < outputs; k++) {
-            double size = fabs(alpha[k]), more = slack * h[r * outputs + k];
+            double size = fabs(alpha[k]),
+                   more = tgr_row_weight(chunk, r) * residual * h[r * outputs + k];
             for (size_t e = 0; job->with_rounding && e < count; e++) {
                 size_t j = rows->first ? (size_t)rows->column[start + e] : e;
                 double value = TGR_MIN(fabs(values[start + e]), job->scaling->ceiling[j]);
                 sizes[j * outputs + k] += size * value + more * TGR_MIN(value, 1);
+            }
+            for (size_t e = count; !job->with_rounding && penalised < rows->columns && e-- > 0;) {
+                size_t j = rows->first ? (size_t)rows->column[start + e] : e;
+                if (j < penalised)
+                    break;
+                sizes[j * outputs + k] += (size + more) * fabs(values[start + e]);
             }
             if (chunk->model.intercept)
                 sizes[rows->columns * outputs + k] += size + more;
@@ -57,18 +67,28 @@ static bool drowns_others(const dual_job *job, const tgr_chunk *chunk, const dou
         for (size_t e = start; e < end; e++) {
             size_t j = rows->first ? (size_t)rows->column[e] : e - start;
             if (fabs(alpha[k] * ((const double *)rows->values)[e]) >
-                chunk->model.weight * job->scaling->ceiling[j])
+                tgr_row_weight(chunk, k / outputs) * job->scaling->ceiling[j])
                 return true;
         }
     }
     return false;
 }
 
+/* `alpha` is in the place of the chunk's scores, and has the rows' weights. */
+static void add_dual_point(const dual_job *job, const tgr_chunk *chunk, const double *alpha,
+                           double gap, double *sum) {
+    size_t d = chunk->worker->risk->base.dimension;
+    sum[d] += job->scaling->tangled && drowns_others(job, chunk, alpha) ? INFINITY
+                                                                        : chunk->model.weight * gap;
+    add_sizes(job, chunk, alpha, sum + d + 1);
+    tgr_chunk_add_back(chunk, sum);
+}
+
 static void add_dual_rows(const void *context, const tgr_chunk *chunk, double *sum) {
     const dual_job *job = context;
     const tgr_risk *risk = chunk->worker->risk;
     size_t outputs = risk->spec.shape.width[1], count = chunk->model.rows.count;
-    size_t d = risk->base.dimension, length = count * outputs;
+    size_t length = count * outputs;
     double *scores = chunk->worker->scratch, *changes = scores + length, gap = 0;
     memcpy(changes, tgr_chunk_scores(chunk, job->move), length * sizeof(double));
     double *alpha = tgr_chunk_derivatives(chunk, job->at->x, scores, NULL);
@@ -76,18 +96,36 @@ static void add_dual_rows(const void *context, const tgr_chunk *chunk, double *s
         tgr_loss_point at = tgr_chunk_point(chunk, scores, alpha, r);
         tgr_row_hessian_times(job->at->curvature + (chunk->position + r) * outputs, outputs,
                               changes + r * outputs);
-        gap += risk->spec.shape.loss->dual_gap(&at, changes + r * outputs);
+        double own = risk->spec.shape.loss->dual_gap(&at, changes + r * outputs);
+        gap += risk->weight ? risk->weight[chunk->position + r] * own : own;
     }
     for (size_t k = 0; k < length; k++)
-        alpha[k] = chunk->model.weight * (alpha[k] + changes[k]);
-    sum[d] += job->scaling->tangled && drowns_others(job, chunk, alpha) ? INFINITY
-                                                                        : chunk->model.weight * gap;
-    add_sizes(job, chunk, alpha, sum + d + 1);
-    tgr_chunk_add_back(chunk, sum);
+        alpha[k] += changes[k];
+    tgr_apply_row_weights(chunk, outputs, alpha);
+    add_dual_point(job, chunk, alpha, gap, sum);
 }
 
+/* Leaves the changes of α in the expansion's `moves`, and the gap in the workspace. */
+static void begin_dual_stratum(const void *context, tgr_row_worker *worker, int32_t node) {
+    const dual_job *job = context;
+    tgr_stratum stratum = tgr_risk_stratum(worker->risk, node);
+    *worker->scratch =
+        tgr_stratum_dual_gap(&stratum, job->at->merges + worker->risk->first[node],
+                             tgr_node_scores(worker, node, job->move, job->at->moves));
+}
+
+static void add_dual_stratum(const void *context, const tgr_chunk *chunk, double *sum) {
+    const dual_job *job = context;
+    double *alpha = chunk->worker->layers.output[0];
+    for (size_t r = 0, at = chunk->position; r < chunk->model.rows.count; r++, at++)
+        alpha[r] = chunk->model.weight * (job->at->derivatives[at] + job->at->moves[at]);
+    add_dual_point(job, chunk, alpha, *chunk->worker->scratch, sum);
+    *chunk->worker->scratch = 0;
+}
+
+/* Of those that have a penalty. The rest are intercepts. */
 static size_t weight_count(const tgr_risk *risk) {
-    return risk->spec.shape.width[0] * risk->spec.shape.width[1];
+    return tgr_penalised_features(risk) * risk->spec.shape.width[1];
 }
 
 double tgr_primal_value(const tgr_duality *duality) {
@@ -139,7 +177,7 @@ static void carry_rounding(const tgr_risk *risk, double *rounding) {
     size_t outputs = risk->spec.shape.width[1];
     for (size_t k = risk->basis.count; k-- > 0;) {
         const tgr_replacement *step = &risk->basis.replacements[k];
-        for (size_t j = 0; step->mixture && j < weight_count(risk); j++)
+        for (size_t j = 0; step->mixture && j < risk->table.columns * outputs; j++)
             rounding[step->column * outputs + j % outputs] +=
                 fabs(step->mixture[j / outputs]) * rounding[j];
     }
@@ -155,7 +193,8 @@ tgr_status tgr_duality_gap(tgr_duality *duality, const double *move, bool with_r
                        .gradients = 1,
                        .scratch = 2 * outputs * TGR_LAYER_ROWS,
                        .context = &(dual_job){duality->at, move, duality->scaling, with_rounding},
-                       .add = add_dual_rows};
+                       .begin_node = risk->fate ? begin_dual_stratum : NULL,
+                       .add = risk->fate ? add_dual_stratum : add_dual_rows};
     TGR_TRY(tgr_sum_rows(duality->at->sums, &job, duality->sums, error));
     const double *u = duality->sums, *sizes = u + d + 1;
 

@@ -8,6 +8,8 @@
 void tgr_expansion_release(tgr_expansion *expansion) {
     free(expansion->x); /* and with it the other vectors */
     free(expansion->curvature);
+    free(expansion->merges);
+    free(expansion->derivatives); /* and `moves` */
 }
 
 static size_t likeliest(const double *p, size_t classes) {
@@ -45,10 +47,17 @@ double *tgr_chunk_derivatives(const tgr_chunk *chunk, const double *x, double *s
                               double *loss) {
     tgr_layers *layers = &chunk->worker->layers;
     double *derivatives = tgr_chunk_scores(chunk, x), sum = 0;
-    memcpy(scores, derivatives, chunk->model.rows.count * layers->shape->width[1] * sizeof(double));
+    size_t length = chunk->model.rows.count * layers->shape->width[1];
+    memcpy(scores, derivatives, length * sizeof(double));
     tgr_linear unweighted = chunk->model;
     unweighted.weight = 1;
-    tgr_layers_derivatives(layers, &unweighted, loss ? &sum : NULL);
+    unweighted.row_weight = NULL;
+    bool weighted = chunk->model.row_weight;
+    if (loss && weighted) { /* the kernels give only the sum of the losses */
+        tgr_layers_derivatives(layers, &chunk->model, loss);
+        memcpy(derivatives, scores, length * sizeof(double));
+    }
+    tgr_layers_derivatives(layers, &unweighted, loss && !weighted ? &sum : NULL);
     if (loss)
         *loss += chunk->model.weight * sum;
     return derivatives;
@@ -67,18 +76,48 @@ static void expand_rows(const void *context, const tgr_chunk *chunk, double *sum
         risk->spec.shape.loss->curvature(&at,
                                          expansion->curvature + (chunk->position + r) * outputs);
     }
-    tgr_scale(risk->base.host.wide, derivatives, chunk->model.weight, derivatives, count * outputs);
+    tgr_apply_row_weights(chunk, outputs, derivatives);
     tgr_chunk_add_back(chunk, sum);
 }
 
-static tgr_status allocate(tgr_expansion *expansion, tgr_error *error) {
+/* The loss waits in the workspace for the node's first chunk. */
+static void expand_stratum(const void *context, tgr_row_worker *worker, int32_t node) {
+    const tgr_expansion *expansion = context;
+    size_t first = worker->risk->first[node];
+    tgr_stratum stratum = tgr_risk_stratum(worker->risk, node);
+    double *derivatives = tgr_node_scores(worker, node, expansion->x, expansion->derivatives);
+    *worker->scratch = 0;
+    tgr_partial_likelihood(&stratum, derivatives, expansion->merges + first, worker->scratch);
+    for (size_t r = 0; r < stratum.rows;
+         r++) { /* the events that are expected, per unit of weight */
+        double weight = stratum.weight ? stratum.weight[r] : 1;
+        expansion->curvature[first + r] =
+            weight > 0 ? TGR_MAX(derivatives[r] / weight + (stratum.fate[r] != TGR_CENSORED), 0)
+                       : 0;
+    }
+}
+
+static void add_stratum_rows(const void *context, const tgr_chunk *chunk, double *sum) {
+    const tgr_risk *risk = chunk->worker->risk;
+    if (chunk->position == risk->first[chunk->node])
+        sum[risk->base.dimension] = chunk->model.weight * *chunk->worker->scratch;
+    tgr_add_factored_rows(((const tgr_expansion *)context)->derivatives, chunk, sum);
+}
+
+tgr_status tgr_expansion_allocate(tgr_expansion *expansion, tgr_error *error) {
+    if (expansion->work)
+        return TGR_OK;
     const tgr_risk *risk = expansion->sums->risk;
+    size_t rows = tgr_risk_local_rows(risk);
     size_t stride = tgr_round_up(risk->base.dimension + 1, 8);
     expansion->x = tgr_aligned(3 * stride, sizeof(double));
-    expansion->curvature =
-        tgr_aligned(tgr_risk_local_rows(risk), risk->spec.shape.width[1] * sizeof(double));
-    TGR_TRY(
-        tgr_group_allocated(risk->base.host.group, expansion->x && expansion->curvature, error));
+    expansion->curvature = tgr_aligned(rows, risk->spec.shape.width[1] * sizeof(double));
+    expansion->merges = risk->fate ? tgr_aligned(rows, sizeof(tgr_merge)) : NULL;
+    expansion->derivatives = risk->fate ? tgr_aligned(2 * rows, sizeof(double)) : NULL;
+    bool ready = expansion->x && expansion->curvature &&
+                 (!risk->fate || (expansion->merges && expansion->derivatives));
+    TGR_TRY(tgr_group_allocated(risk->base.host.group, ready, error));
+    expansion->moves = risk->fate ? expansion->derivatives + rows : NULL;
     expansion->gradient = expansion->x + stride;
     expansion->work = expansion->gradient + stride;
     return TGR_OK;
@@ -96,8 +135,7 @@ tgr_status tgr_expand(tgr_expansion *expansion, const double *x, const tgr_row_j
                       tgr_error *error) {
     const tgr_risk *risk = expansion->sums->risk;
     size_t d = risk->base.dimension;
-    if (!expansion->work)
-        TGR_TRY(allocate(expansion, error));
+    TGR_TRY(tgr_expansion_allocate(expansion, error));
     if (expansion->valid && memcmp(expansion->x, x, d * sizeof(double)) == 0)
         return rider ? tgr_sum_rows(expansion->sums, rider, rider->total, error) : TGR_OK;
     expansion->valid = false;
@@ -105,7 +143,8 @@ tgr_status tgr_expand(tgr_expansion *expansion, const double *x, const tgr_row_j
     tgr_row_job job = {.length = d + 1,
                        .scratch = TGR_LAYER_ROWS * risk->spec.shape.width[1],
                        .context = expansion,
-                       .add = expand_rows,
+                       .begin_node = risk->fate ? expand_stratum : NULL,
+                       .add = risk->fate ? add_stratum_rows : expand_rows,
                        .gradients = 1,
                        .rider = rider};
     TGR_TRY(tgr_sum_rows(expansion->sums, &job, expansion->gradient, error));
@@ -114,7 +153,7 @@ tgr_status tgr_expand(tgr_expansion *expansion, const double *x, const tgr_row_j
     return TGR_OK;
 }
 
-void tgr_add_hessian_product(const void *product, const tgr_chunk *chunk, double *sum) {
+static void add_product_rows(const void *product, const tgr_chunk *chunk, double *sum) {
     const tgr_hessian_product *job = product;
     const tgr_kernels *f64 = chunk->worker->layers.kernels;
     size_t outputs = chunk->worker->risk->spec.shape.width[1], count = chunk->model.rows.count;
@@ -124,15 +163,30 @@ void tgr_add_hessian_product(const void *product, const tgr_chunk *chunk, double
         f64->multiply(moves, moves, h, count);
     for (size_t r = 0; outputs > 1 && r < count; r++)
         tgr_row_hessian_times(h + r * outputs, outputs, moves + r * outputs);
-    tgr_scale(f64, moves, chunk->model.weight, moves, count * outputs);
+    tgr_apply_row_weights(chunk, outputs, moves);
     tgr_chunk_add_back(chunk, sum);
+}
+
+void tgr_add_hessian_product(const void *product, tgr_row_worker *worker, int32_t node,
+                             double *sum) {
+    const tgr_hessian_product *job = product;
+    const tgr_expansion *at = job->expansion;
+    if (!at->merges) {
+        tgr_pass_over_node(worker, node, add_product_rows, job, sum);
+        return;
+    }
+    tgr_stratum stratum = tgr_risk_stratum(worker->risk, node);
+    tgr_stratum_hessian_times(&stratum, at->merges + worker->risk->first[node],
+                              tgr_node_scores(worker, node, job->v, at->moves));
+    tgr_pass_over_node(worker, node, tgr_add_factored_rows, at->moves, sum);
 }
 
 tgr_status tgr_hessian_times(tgr_expansion *expansion, const double *v, double *out,
                              tgr_error *error) {
     tgr_row_job job = {.length = expansion->sums->risk->base.dimension,
                        .context = &(tgr_hessian_product){expansion, v},
-                       .add = tgr_add_hessian_product,
+                       .add = add_product_rows,
+                       .add_node = expansion->merges ? tgr_add_hessian_product : NULL,
                        .gradients = 1};
     TGR_TRY(tgr_sum_rows(expansion->sums, &job, out, error));
     add_penalty(expansion, v, out);

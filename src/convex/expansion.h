@@ -14,9 +14,18 @@ typedef struct {
     double *curvature; /* rows × outputs: the h of tgr_loss, by position */
     double *work;      /* a vector */
     bool valid;
+
+    /* Under a stratified loss, by position. The merges give the Hessian, and `curvature` is only a
+     * bound on its diagonal. `derivatives` include the rows' weights, and `moves` is a workspace.
+     */
+    tgr_merge *merges;
+    double *derivatives, *moves;
 } tgr_expansion;
 
 void tgr_expansion_release(tgr_expansion *expansion);
+
+/* Takes that memory now, if it has not been taken. */
+tgr_status tgr_expansion_allocate(tgr_expansion *expansion, tgr_error *error);
 
 /* Sums nothing anew if x is the point of the last call. `rider`, which may be NULL, is summed in
  * any case, and may read the rows' curvature at x. */
@@ -35,12 +44,13 @@ typedef struct {
 } tgr_newton_system;
 tgr_cg tgr_newton_cg(tgr_newton_system *system, double *solution, double *residual, double *work);
 
-/* The part of that product which a chunk of rows adds, without the l2 penalty. */
+/* The part of that product which a node adds, without the l2 penalty. */
 typedef struct {
     const tgr_expansion *expansion;
     const double *v;
 } tgr_hessian_product;
-void tgr_add_hessian_product(const void *product, const tgr_chunk *chunk, double *sum);
+void tgr_add_hessian_product(const void *product, tgr_row_worker *worker, int32_t node,
+                             double *sum);
 
 /* A chunk's derivatives at x, without their weights, written over its scores in the workspace.
  * `scores` gets a copy of those, and `*loss` the weighted losses unless it is NULL. */

@@ -74,8 +74,9 @@ double tgr_hessian_work(const tgr_risk *risk, tgr_form form) {
         return REFRESH_PASSES * pass;
     double size = (double)(form == TGR_WHOLE ? risk->base.dimension : tgr_risk_inputs(risk));
     double row = risk->total_entries / risk->total_rows * size / (double)tgr_risk_inputs(risk);
-    return REFRESH_PASSES * pass +
-           risk->total_rows * row * row * (risk->table.first ? SPARSE_PRODUCT : DENSE_PRODUCT) +
+    double per_row = risk->fate ? size * size * DENSE_PRODUCT /* contrasts are dense */
+                                : row * row * (risk->table.first ? SPARSE_PRODUCT : DENSE_PRODUCT);
+    return REFRESH_PASSES * pass + risk->total_rows * per_row +
            size * size * (size / 2 + DEPOSIT * risk->base.host.nodes);
 }
 

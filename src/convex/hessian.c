@@ -46,7 +46,7 @@ static size_t input_count(const tgr_hessian *hessian) {
 /* The entry for classes k and l of the bound on a row's Hessian. */
 static double bound_entry(const tgr_hessian *hessian, size_t k, size_t l) {
     double flat = fills_flat_direction(hessian) ? 0 : 1 / (double)coupled_classes(hessian);
-    return risk_of(hessian)->spec.shape.loss->curvature_bound * ((k == l) - flat);
+    return risk_of(hessian)->curvature_bound * ((k == l) - flat);
 }
 
 typedef struct {
@@ -79,6 +79,10 @@ static void weigh_rows(const void *context, const tgr_chunk *chunk, double *weig
     }
 }
 
+static double l2_of(const tgr_risk *risk, size_t input) {
+    return input < tgr_penalised_features(risk) ? risk->spec.l2 : 0;
+}
+
 static void fill_outputs(const tgr_preconditioner *P, double *array, size_t input, double value) {
     for (size_t k = 0; k < P->outputs; k++)
         array[input * P->outputs + k] = value;
@@ -93,10 +97,10 @@ static void invert_diagonal(tgr_hessian *hessian) {
     for (size_t j = 0; j < d; j++) {
         double shift = P->centre && total > 0 ? first[j] / total : 0;
         fill_outputs(P, hessian->diagonal, j,
-                     fmax(second[j] - shift * first[j], 0) + risk->spec.l2);
+                     fmax(second[j] - shift * first[j], 0) + l2_of(risk, j));
         if (P->centre)
             ((double *)P->centre)[j] = hessian->scaling->centre[j] + shift;
-        if (tgr_is_constant(risk, hessian->scaling, j))
+        if (tgr_repeats_intercept(risk, hessian->scaling, j))
             fill_outputs(P, hessian->diagonal, j, 0);
     }
     for (size_t k = 0; k < risk->basis.count; k++) { /* a mixed column's penalty is l2 (1 + ‖β‖²) */
@@ -108,7 +112,7 @@ static void invert_diagonal(tgr_hessian *hessian) {
     if (P->centre)
         fill_outputs(P, hessian->diagonal, d, total);
     for (size_t j = 0; j < P->dimension; j++) {
-        double penalty = j < d * P->outputs ? risk->spec.l2 : 0, entry = hessian->diagonal[j];
+        double penalty = l2_of(risk, j / P->outputs), entry = hessian->diagonal[j];
         ((double *)P->matrix)[j] =
             entry > 0
                 ? 1 / (hessian->diagonal_share * entry + (1 - hessian->diagonal_share) * penalty)
@@ -120,7 +124,7 @@ tgr_status tgr_add_penalty_matrix(const tgr_risk *risk, const size_t *columns, s
                                   double *matrix, size_t row, size_t column, tgr_error *error) {
     if (!risk->basis.mixtures || risk->spec.l2 == 0) {
         for (size_t i = 0; i < size; i++)
-            matrix[i * (row + column)] += risk->spec.l2;
+            matrix[i * (row + column)] += l2_of(risk, columns ? columns[i] : i);
         return TGR_OK;
     }
     double *unit = tgr_zeros(2 * tgr_risk_inputs(risk), sizeof(double));
@@ -140,8 +144,8 @@ tgr_status tgr_add_penalty_matrix(const tgr_risk *risk, const size_t *columns, s
 
 static bool is_constant(const tgr_hessian *hessian, size_t input) {
     return input < hessian->inverse.features &&
-           tgr_is_constant(risk_of(hessian), hessian->scaling,
-                           hessian->columns ? hessian->columns[input] : input);
+           tgr_repeats_intercept(risk_of(hessian), hessian->scaling,
+                                 hessian->columns ? hessian->columns[input] : input);
 }
 
 /* Lays the Gram matrices out as one symmetric matrix over parameters j × classes + k. A constant
@@ -188,7 +192,7 @@ static double proximal_ridge(const tgr_hessian *hessian, size_t j) {
     const tgr_preconditioner *P = &hessian->inverse;
     if (hessian->fixed)
         return FIXED_RIDGE;
-    bool regression = risk_of(hessian)->spec.shape.loss->task == TGR_REGRESSION;
+    bool regression = risk_of(hessian)->spec.shape.loss->of_residual;
     double scale = regression ? fmax(hessian->scaling->target_variance, DBL_MIN) : 1;
     double pull =
         j < P->features * P->outputs ? hessian->l1 / sqrt(hessian->diagonal[j] * scale) : 1;
@@ -233,9 +237,14 @@ static tgr_status refresh(tgr_hessian *hessian, tgr_expansion *at, const double 
     const tgr_preconditioner *P = &hessian->inverse;
     const double *centre = hessian->scaling->centre;
     weighing job = {hessian, at, how.damping};
+    TGR_TRY(tgr_expansion_allocate(at, error));
     tgr_moment_job moments = {.centre = centre, .powers = 2, .weigh = weigh_rows, .context = &job};
-    tgr_gram_job grams = {
-        .centre = centre, .matrices = pair_count(hessian), .weigh = weigh_rows, .context = &job};
+    tgr_gram_job grams = {.centre = centre,
+                          .matrices = pair_count(hessian),
+                          .weigh = weigh_rows,
+                          .context = &job,
+                          .merges = at->merges,
+                          .damping = how.damping * risk_of(hessian)->curvature_bound};
     tgr_row_job rider = P->form == TGR_DIAGONAL
                             ? tgr_moment_rows(risk_of(hessian), &moments, scratch)
                             : tgr_gram_rows(risk_of(hessian), &grams, scratch);
@@ -266,12 +275,15 @@ tgr_status tgr_hessian_refresh(tgr_hessian *hessian, tgr_expansion *at, const do
     return status;
 }
 
-static void moments_from_scaling(const tgr_scaling *scaling, size_t features, double *moments) {
+static void moments_from_scaling(const tgr_risk *risk, const tgr_scaling *scaling,
+                                 double *moments) {
+    size_t features = risk->table.columns;
     for (size_t j = 0; j < features; j++) {
         moments[j] = scaling->mean[j] - scaling->centre[j];
         moments[features + j] = scaling->variance[j] + moments[j] * moments[j];
     }
     moments[2 * features] = 1;
+    tgr_scale(risk->base.host.wide, moments, risk->mean_weight, moments, 2 * features + 1);
 }
 
 static tgr_status allocate(tgr_hessian *hessian, tgr_form form, size_t features, tgr_error *error) {
@@ -302,7 +314,7 @@ tgr_status tgr_hessian_init(tgr_hessian *hessian, tgr_form form, const double *g
     size_t classes = coupled_classes(hessian), block = hessian->length / pair_count(hessian);
     double *unweighted = hessian->state + hessian->length - block, *pair = hessian->state;
     if (form == TGR_DIAGONAL)
-        moments_from_scaling(hessian->scaling, hessian->inverse.features, unweighted);
+        moments_from_scaling(risk_of(hessian), hessian->scaling, unweighted);
     else if (gram)
         memcpy(unweighted, gram, block * sizeof(double));
     else
@@ -327,7 +339,9 @@ tgr_status tgr_hessian_block(tgr_hessian *block, const tgr_hessian *all, const t
                           .column_count = count,
                           .matrices = pair_count(block),
                           .weigh = weigh_rows,
-                          .context = &(weighing){block, at, damping}};
+                          .context = &(weighing){block, at, damping},
+                          .merges = at->merges,
+                          .damping = damping * risk_of(all)->curvature_bound};
     TGR_TRY(tgr_gram(block->sums, &grams, block->state, error));
     return make_matrix(block, error);
 }

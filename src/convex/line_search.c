@@ -29,9 +29,24 @@ static void add_losses(const void *context, const tgr_chunk *chunk, double *valu
     }
 }
 
+static void add_stratum_losses(const void *context, tgr_row_worker *worker, int32_t node,
+                               double *values) {
+    const line *job = context;
+    const tgr_risk *risk = worker->risk;
+    tgr_stratum stratum = tgr_risk_stratum(risk, node);
+    for (int k = 0; k < LENGTHS && stratum.rows > 0; k++) {
+        tgr_axpby(risk->base.host.wide, worker->scratch, 1, job->x, job->lengths[k], job->move,
+                  risk->base.dimension);
+        tgr_partial_likelihood(&stratum,
+                               tgr_node_scores(worker, node, worker->scratch, risk->scores),
+                               risk->merges + risk->first[node], &values[k]);
+        values[k] *= tgr_node_share(risk, node);
+    }
+}
+
 static double l1_norm(const tgr_risk *risk, const double *x, double length, const double *move) {
     double norm = 0;
-    for (size_t j = 0; j < risk->spec.shape.width[0] * risk->spec.shape.width[1]; j++)
+    for (size_t j = 0; j < tgr_penalised_features(risk) * risk->spec.shape.width[1]; j++)
         norm += fabs(x[j] + length * move[j]);
     return norm;
 }
@@ -55,9 +70,11 @@ tgr_status tgr_search_line(tgr_expansion *at, const double *move, double l1, dou
         }
         double values[LENGTHS];
         tgr_row_job rows = {.length = LENGTHS,
-                            .scratch = 2 * outputs * TGR_LAYER_ROWS,
+                            .scratch =
+                                risk->fate ? risk->base.dimension : 2 * outputs * TGR_LAYER_ROWS,
                             .context = &job,
                             .add = add_losses,
+                            .add_node = risk->fate ? add_stratum_losses : NULL,
                             .gradients = 1};
         TGR_TRY(tgr_sum_rows(at->sums, &rows, values, error));
         for (int k = 0; k < LENGTHS; k++) {

@@ -16,6 +16,7 @@
 #include "convex/working_set.h"
 #include "risk/gradient.h"
 #include "risk/rewrite.h"
+#include "risk/weights.h"
 
 /* An exact fit has f* = 0, so there the gap is relative to this share of the targets' variance.
  * Times the default tolerance, that is some hundred times the square of the precision. */
@@ -43,8 +44,8 @@ typedef struct {
     tgr_hessian hessian;
     bool applied, by_newton;
     tgr_free_set free_set; /* with an l1 penalty */
-    bool separation_known;
     tgr_certificate separation;
+    double *ray; /* NULL until that is known */
 
     /* With an l1 penalty and the diagonal form, the engine moves only the features of a working
      * set. The thousands that stay at 0 would otherwise dictate the step. */
@@ -157,7 +158,8 @@ static tgr_status prepare(tgr_objective *objective, const tgr_preparation *reque
     linear_model *self = (linear_model *)objective;
     tgr_risk *risk = &self->risk;
     const tgr_loss *loss = risk->spec.shape.loss;
-    if (loss->setback && risk->spec.l2 == 0 && request->l1 == 0) /* one wrong row costs log 2 */
+    if ((loss->setback || loss->stratified) && risk->spec.l2 == 0 &&
+        request->l1 == 0) /* one wrong row costs log 2 */
         objective->separable_below = M_LN2 / 2 / risk->total_rows;
     if (request->linear && !request->compresses)
         TGR_TRY(tgr_drop_unused_features(risk, error));
@@ -262,14 +264,19 @@ static double gap_scale(const tgr_objective *objective, double value, double fir
     return fmax(tgr_shape_loss_scale(shape, fmax(value, least)), DBL_MIN);
 }
 
+static tgr_status look_for_separation(linear_model *self, tgr_error *error) {
+    if (self->risk.base.separable_below == 0 || self->ray)
+        return TGR_OK;
+    return tgr_find_separation(&self->expansion, &self->scaling, &self->separation, &self->ray,
+                               error);
+}
+
 static tgr_status certify(tgr_objective *objective, const tgr_measurement *now, double step,
                           const tgr_gap_claim *claim, tgr_certificate *certificate,
                           tgr_error *error) {
     linear_model *self = (linear_model *)objective;
     tgr_free_set *set = objective->penalty ? &self->free_set : NULL;
-    if (objective->separable_below > 0 && !self->separation_known)
-        TGR_TRY(tgr_find_separation(&self->expansion, &self->scaling, &self->separation, error));
-    self->separation_known = true;
+    TGR_TRY(look_for_separation(self, error));
     if (self->separation.unbounded) { /* all that is known is that f* ≥ 0 */
         *certificate = self->separation;
         certificate->bound = certificate->estimate = now->objective;
@@ -314,6 +321,7 @@ static void release(tgr_objective *objective) {
     tgr_row_sums_release(&self->sums);
     tgr_risk_release(&self->risk);
     free(self->spreads);
+    free(self->ray);
     free(self->screened.matrix);
     free(self->work);
     free(self);
@@ -342,7 +350,8 @@ tgr_status tgr_linear_model_new(const tgr_host *host, const tgr_risk_spec *spec,
     self->risk.base.convex = true;
     self->sums.risk = *risk = &self->risk;
     self->expansion.sums = &self->sums;
-    return tgr_risk_init(*risk, host, spec, data, shards, error);
+    TGR_TRY(tgr_risk_init(*risk, host, spec, data, shards, error));
+    return tgr_weigh_rows(*risk, error);
 }
 
 const tgr_spread *tgr_linear_spreads(const tgr_risk *risk) {
@@ -353,11 +362,34 @@ double tgr_linear_curvature(const tgr_risk *risk, size_t parameter) {
     return ((const linear_model *)risk)->hessian.diagonal[parameter];
 }
 
+tgr_status tgr_linear_estimate(tgr_risk *risk, const double *x, bool robust, tgr_estimates *result,
+                               tgr_error *error) {
+    linear_model *self = (linear_model *)risk;
+    TGR_TRY(look_for_separation(self, error));
+    double *unit = self->work;
+    unit[risk->base.dimension - 1] = 1; /* the intercept's, or overwritten next */
+    for (size_t j = 0; j < risk->table.columns; j++) {
+        const tgr_spread *spread = &self->spreads[j];
+        unit[j] = spread->variance > 0 ? sqrt(spread->variance)
+                  : spread->mean != 0  ? fabs(spread->mean)
+                                       : 1;
+    }
+    bool separated = self->separation.unbounded;
+    tgr_estimate_request request = {.at = &self->expansion,
+                                    .scaling = &self->scaling,
+                                    .unit = unit,
+                                    .x = separated ? self->ray : x,
+                                    .direction =
+                                        separated ? self->ray + risk->base.dimension : NULL,
+                                    .robust = robust};
+    return tgr_estimate(&request, result, error);
+}
+
 tgr_status tgr_linear_set_penalties(tgr_risk *risk, double l2, double l1, tgr_error *error) {
     linear_model *self = (linear_model *)risk;
     tgr_expansion *at = &self->expansion;
     const tgr_kernels *f64 = risk->base.host.wide;
-    size_t outputs = risk->spec.shape.width[1], weights = risk->table.columns * outputs;
+    size_t outputs = risk->spec.shape.width[1], weights = tgr_penalised_features(risk) * outputs;
     if (at->valid) { /* the penalty is linear in l2, so the rows need not be summed again */
         risk->spec.l2 = l2 - risk->spec.l2;
         at->value += tgr_risk_penalty(risk, outputs, at->x, at->work);

@@ -44,11 +44,22 @@ static double reach_of(const tgr_chunk *chunk, size_t r, const double *v, size_t
     return most;
 }
 
+static void count_gain(const tgr_chunk *chunk, size_t r, double *counts) {
+    const tgr_rows *rows = &chunk->model.rows;
+    double weight = tgr_row_weight(chunk, r) / chunk->worker->risk->mean_weight;
+    counts[GAINING]++;
+    for (size_t start = tgr_row_start(rows, r), e = start; e < tgr_row_start(rows, r + 1); e++)
+        counts[COUNTS + (rows->first ? (size_t)rows->column[e] : e - start)] +=
+            weight * pow(((const double *)rows->values)[e], 2);
+}
+
 static void count_rows(const void *context, const tgr_chunk *chunk, double *counts) {
     const tgr_shape *shape = &chunk->worker->risk->spec.shape;
     size_t outputs = shape->width[1];
     double *move = tgr_chunk_scores(chunk, context);
     for (size_t r = 0; r < chunk->model.rows.count; r++, move += outputs) {
+        if (tgr_row_weight(chunk, r) == 0)
+            continue;
         tgr_loss_point at = {.outputs = outputs,
                              .target = ((const double *)chunk->model.target)[r],
                              .parameter = shape->parameter};
@@ -58,14 +69,37 @@ static void count_rows(const void *context, const tgr_chunk *chunk, double *coun
             (setback > 0 && setback > NEGLIGIBLE * reach_of(chunk, r, context, outputs));
         for (size_t k = 0; k < outputs; k++)
             move[k] = -move[k];
-        if (shape->loss->setback(&at, move) < LEAST_GAIN)
-            continue;
-        counts[GAINING]++;
-        const tgr_rows *rows = &chunk->model.rows;
-        for (size_t start = tgr_row_start(rows, r), e = start; e < tgr_row_start(rows, r + 1); e++)
-            counts[COUNTS + (rows->first ? (size_t)rows->column[e] : e - start)] +=
-                chunk->model.weight * pow(((const double *)rows->values)[e], 2);
+        if (shape->loss->setback(&at, move) >= LEAST_GAIN)
+            count_gain(chunk, r, counts);
     }
+}
+
+typedef struct {
+    const tgr_expansion *at;
+    const double *direction;
+} stratum_job;
+
+static void store_errors(const void *direction, const tgr_chunk *chunk, double *errors) {
+    for (size_t r = 0; r < chunk->model.rows.count; r++)
+        errors[chunk->position + r] = NEGLIGIBLE * fmin(reach_of(chunk, r, direction, 1), 1);
+}
+
+static void count_gains(const void *gains, const tgr_chunk *chunk, double *counts) {
+    for (size_t r = 0; r < chunk->model.rows.count; r++)
+        if (((const double *)gains)[chunk->position + r] >= LEAST_GAIN)
+            count_gain(chunk, r, counts);
+}
+
+static void count_stratum(const void *context, tgr_row_worker *worker, int32_t node,
+                          double *counts) {
+    const stratum_job *job = context;
+    const tgr_risk *risk = worker->risk;
+    tgr_stratum stratum = tgr_risk_stratum(risk, node);
+    tgr_pass_over_node(worker, node, store_errors, job->direction, risk->scores);
+    counts[SET_BACK] = tgr_stratum_sets_back(
+        &stratum, tgr_node_scores(worker, node, job->direction, job->at->moves),
+        risk->scores + risk->first[node]);
+    tgr_pass_over_node(worker, node, count_gains, job->at->moves, counts);
 }
 
 /* The root mean square of an input, which is 1 for the intercept. */
@@ -128,62 +162,71 @@ static void prefer_pure(const tgr_risk *risk, const tgr_scaling *scaling, const 
         }
 }
 
-/* The direction, which is overwritten, has such a length that the rows that gain along it gain
- * about 1 in their scores, or more. */
-static tgr_status test(tgr_row_sums *sums, const tgr_scaling *scaling, double *direction,
-                       double *counts, tgr_certificate *certificate, tgr_error *error) {
-    const tgr_risk *risk = sums->risk;
+/* The direction has such a length that the rows that gain along it gain about 1 in their scores, or
+ * more. `space` has room for a vector and the counts. */
+static tgr_status test(tgr_expansion *at, const tgr_scaling *scaling, double *direction,
+                       double *space, tgr_certificate *certificate, tgr_error *error) {
+    const tgr_risk *risk = at->sums->risk;
+    double *counts = space + risk->base.dimension;
     drop_negligible(risk, scaling, direction);
-    tgr_row_job job = {
-        .length = COUNTS + risk->table.columns, .context = direction, .add = count_rows};
-    TGR_TRY(tgr_sum_rows(sums, &job, counts, error));
+    stratum_job strata = {at, direction};
+    tgr_row_job job = {.length = COUNTS + risk->table.columns,
+                       .context = risk->fate ? (const void *)&strata : direction,
+                       .add = count_rows,
+                       .add_node = risk->fate ? count_stratum : NULL};
+    TGR_TRY(tgr_sum_rows(at->sums, &job, counts, error));
     certificate->unbounded = counts[SET_BACK] == 0 && counts[GAINING] > 0;
     if (certificate->unbounded) {
-        find_effects(risk, scaling, direction);
-        prefer_pure(risk, scaling, counts + COUNTS, direction);
-        name_features(risk, direction, certificate);
+        double *effects = memcpy(space, direction, risk->base.dimension * sizeof(double));
+        find_effects(risk, scaling, effects);
+        prefer_pure(risk, scaling, counts + COUNTS, effects);
+        name_features(risk, effects, certificate);
     }
     return TGR_OK;
 }
 
 static tgr_status follow(tgr_expansion *at, tgr_hessian *hessian, double *x,
                          tgr_certificate *certificate, tgr_error *error) {
-    const tgr_objective *base = &at->sums->risk->base;
+    const tgr_risk *risk = at->sums->risk;
+    const tgr_objective *base = &risk->base;
     size_t d = base->dimension;
-    double *direction = x + d, *counts = direction + d, change = INFINITY, length = 1;
+    double *direction = x + d, *space = direction + d, change = INFINITY, length = 1;
     tgr_newton_memory memory = {.share = 1};
     TGR_TRY(tgr_expand(at, x, NULL, error));
 
+    /* Without weights, so small an f shows that x itself classifies every row rightly. Otherwise it
+     * may be on its way to 0, where the slope stays as large as f. */
+    bool classifies = risk->spec.shape.loss->probabilities && !risk->weight;
+    double first_value = at->value;
     for (int step = 0; step < MOST_STEPS && length > 0 && !certificate->unbounded; step++) {
         memcpy(direction, x, d * sizeof(double));
-        if (at->value < base->separable_below) /* x itself classifies every row rightly */
-            return test(at->sums, hessian->scaling, direction, counts, certificate, error);
+        if (classifies && at->value < base->separable_below)
+            return test(at, hessian->scaling, direction, space, certificate, error);
         TGR_TRY(tgr_newton_step(at, hessian, &memory, x, &length, &change, error));
-        if (memory.share > TESTED_SHARE)
+        if (memory.share > TESTED_SHARE && (classifies || at->value > TESTED_SHARE * first_value))
             continue;
         tgr_axpby(base->host.wide, direction, 1, x, -1, direction, d);
-        TGR_TRY(test(at->sums, hessian->scaling, direction, counts, certificate, error));
-        if (change < TGR_MOVING_CURVATURE)
+        TGR_TRY(test(at, hessian->scaling, direction, space, certificate, error));
+        if (change < TGR_MOVING_CURVATURE && memory.share <= TESTED_SHARE)
             break;
     }
     return TGR_OK;
 }
 
 tgr_status tgr_find_separation(tgr_expansion *at, tgr_scaling *scaling,
-                               tgr_certificate *certificate, tgr_error *error) {
+                               tgr_certificate *certificate, double **ray, tgr_error *error) {
     const tgr_risk *risk = at->sums->risk;
     size_t d = risk->base.dimension;
     tgr_hessian hessian = {.sums = at->sums, .scaling = scaling, .diagonal_share = 1};
     /* Conjugate gradients lose the step among rows that saturate at different rates. */
     tgr_form form = tgr_choose_newton_form(
         risk, d <= WHOLE_PARAMETERS ? TGR_PRECONDITION_FULL : TGR_PRECONDITION_AUTO, false);
-    double *space = tgr_zeros(3 * d + COUNTS, sizeof(double));
+    double *space = *ray = tgr_zeros(4 * d + COUNTS, sizeof(double));
     tgr_status status = tgr_group_allocated(risk->base.host.group, space, error);
     if (status == TGR_OK)
         status = tgr_hessian_init(&hessian, form, NULL, error);
     if (status == TGR_OK)
         status = follow(at, &hessian, space, certificate, error);
     tgr_hessian_release(&hessian);
-    free(space);
     return status;
 }

@@ -8,8 +8,9 @@
 /* Follows Newton's method from 0, in doubles, until the curvature settles or the step is such a
  * direction. Then the certificate says so, and gets the features that the direction rests on. A
  * run's own x would not do, since it may have saturated those rows beyond seeing. It leaves the
- * expansion at another point. Collective. */
+ * expansion at another point. `*ray` gets the last point and then that direction, to free.
+ * Collective. */
 tgr_status tgr_find_separation(tgr_expansion *at, tgr_scaling *scaling,
-                               tgr_certificate *certificate, tgr_error *error);
+                               tgr_certificate *certificate, double **ray, tgr_error *error);
 
 #endif

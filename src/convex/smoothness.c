@@ -35,9 +35,27 @@ static void add_sample(const void *context, const tgr_chunk *chunk, double *sum)
             squares += sample[k] * noise[k];
         for (size_t k = 0; k < outputs; k++) /* H ξ / √(ξᵀ H ξ) has the size of √H */
             sample[k] = squares > 0 ? sample[k] / sqrt(squares) : 0;
+        if (risk->weight)
+            tgr_scale(host->wide, sample, sqrt(risk->weight[chunk->position + r]), sample, outputs);
     }
-
     tgr_chunk_add_back(chunk, sum);
+}
+
+/* The same for a stratified loss, whose Hessian is Cᵀ diag(h) C. */
+static void add_stratum_sample(const tgr_expansion *at, tgr_row_worker *worker, int32_t node,
+                               double *sum) {
+    const tgr_host *host = &worker->risk->base.host;
+    tgr_stratum stratum = tgr_risk_stratum(worker->risk, node);
+    const tgr_merge *merges = at->merges + worker->risk->first[node];
+    double *sample = at->moves + worker->risk->first[node];
+    tgr_random stream =
+        tgr_random_stream(host->seed, TGR_RANDOM_PROBE, host->local_node[node], 0, 0);
+    host->wide->fill(sample, 0, stratum.rows);
+    host->wide->add_noise(sample, stratum.rows, 1, &stream, 0);
+    for (size_t r = 0; r < stratum.rows; r++)
+        sample[r] *= sqrt(merges[r].curvature);
+    tgr_contrast_transposed(&stratum, merges, sample);
+    tgr_pass_over_node(worker, node, tgr_add_factored_rows, at->moves, sum);
 }
 
 /* With u = H_i v, the next v is P u / ‖u‖_P, and ‖u‖_P tends to L_i. */
@@ -48,7 +66,10 @@ static void add_largest(const void *context, tgr_row_worker *worker, int32_t nod
     size_t d = risk->base.dimension, stride = tgr_round_up(d, 8);
     double *u = worker->scratch, *v = u + stride, *copy = v + stride, norm = 0;
     f64->fill(u, 0, d);
-    tgr_pass_over_node(worker, node, add_sample, job, u);
+    if (risk->fate)
+        add_stratum_sample(job->at, worker, node, u);
+    else
+        tgr_pass_over_node(worker, node, add_sample, job, u);
     for (int step = 0;; step++) {
         memcpy(copy, u, d * sizeof(double));
         tgr_precondition(job->P, copy, 1, v);
@@ -57,8 +78,7 @@ static void add_largest(const void *context, tgr_row_worker *worker, int32_t nod
             break;
         tgr_scale(f64, v, 1 / norm, v, d);
         f64->fill(u, 0, d);
-        tgr_pass_over_node(worker, node, tgr_add_hessian_product,
-                           &(tgr_hessian_product){job->at, v}, u);
+        tgr_add_hessian_product(&(tgr_hessian_product){job->at, v}, worker, node, u);
         tgr_risk_penalty(risk, risk->spec.shape.width[1], v, copy);
         tgr_axpby(f64, u, risk->base.host.nodes, u, 1, copy, d);
     }

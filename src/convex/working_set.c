@@ -27,16 +27,17 @@ static int by_number(const void *a, const void *b) {
 }
 
 /* What f gains if feature j's weights each take their own best step, with the intercepts following.
- * `*used` says whether it has a weight now. */
+ * `*used` says whether it has a weight now, or is a site's intercept. */
 static double gain_of(const tgr_expansion *at, const tgr_hessian *diagonal, size_t j, bool *used) {
     const tgr_preconditioner *P = &diagonal->inverse;
     double gain = 0;
-    *used = false;
+    *used = j >= tgr_penalised_features(at->sums->risk);
+    double l1 = *used ? 0 : diagonal->l1;
     for (size_t k = 0, at_j = j * P->outputs; k < P->outputs; k++, at_j++) {
         double x = at->x[at_j], g = at->gradient[at_j];
         if (P->centre)
             g -= ((const double *)P->centre)[j] * at->gradient[P->features * P->outputs + k];
-        double least = x != 0 ? g + copysign(diagonal->l1, x) : fmax(fabs(g) - diagonal->l1, 0);
+        double least = x != 0 ? g + copysign(l1, x) : fmax(fabs(g) - l1, 0);
         gain += least * least * ((const double *)P->matrix)[at_j];
         *used = *used || x != 0;
     }
@@ -127,7 +128,9 @@ static tgr_status solve_block(const tgr_expansion *at, const tgr_hessian *block,
             bool weight = i < P->features * P->outputs;
             x[i] = weight ? at->x[place_of(block, i)] : 0;
             gradient[i] = at->gradient[place_of(block, i)];
-            penalty[i] = weight ? block->l1 : 0;
+            penalty[i] = place_of(block, i) < tgr_penalised_features(at->sums->risk) * P->outputs
+                             ? block->l1
+                             : 0;
         }
         if (P->centre)
             tgr_centre(P, gradient);

@@ -163,6 +163,9 @@ static tgr_status take_parts(const tgr_arrays *arrays, tgr_recipe *recipe, tgr_e
             snprintf(name, sizeof name, "the data of rank %d", tgr_group_rank(recipe->group));
         TGR_TRY(tgr_part_start(part, arrays->name ? arrays->name : name,
                                arrays->frame ? "frame" : "arrays", error));
+        part->extras[TGR_EXTRA_WEIGHT] = arrays->weights;
+        part->extras[TGR_EXTRA_EXPOSURE] = arrays->exposures;
+        part->extras[TGR_EXTRA_TIME] = arrays->times;
         if (arrays->columns == 0)
             return tgr_fail(error, TGR_INVALID, "%s has no features", part->name);
         TGR_TRY(take_cells(arrays, arrays->frame ? arrays->columns : 0, recipe, part, error));

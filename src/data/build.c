@@ -6,8 +6,8 @@
 
 // clang-format off
 static tgr_step *const inferring_steps[] = {
-    tgr_protect_matrices,
-    tgr_offer_layout,     tgr_choose_columns,    tgr_choose_roles,
+    tgr_drop_weightless_rows,                    tgr_protect_matrices,
+    tgr_offer_layout,     tgr_choose_columns,    tgr_choose_roles,   tgr_find_extras,
     tgr_edit_cells,       tgr_check_edits,
     tgr_offer_census,     tgr_choose_kinds,
     tgr_offer_twins,      tgr_choose_matching,
@@ -16,13 +16,21 @@ static tgr_step *const inferring_steps[] = {
     tgr_offer_labels,     tgr_choose_task,       tgr_protect_classes,
     tgr_offer_categories, tgr_choose_categories, tgr_protect_gaps,
     tgr_mark_positives,   tgr_protect_labels,    tgr_check_positives,
+    tgr_offer_events,     tgr_check_events,
     tgr_offer_profiles,   tgr_compare_sites,
-    tgr_encode_rows,      tgr_offer_report,      tgr_describe,       NULL};
+    tgr_offer_site_names, tgr_choose_site_intercepts,                tgr_choose_references,
+    tgr_place_rows_at_sites,                     tgr_encode_extras,  tgr_encode_rows,
+    tgr_protect_weights,  tgr_add_site_intercepts,
+    tgr_offer_report,     tgr_describe,       NULL};
 
 static tgr_step *const applying_steps[] = {
-    tgr_match_columns,    tgr_edit_cells,        tgr_match_cells,
-    tgr_screen_rows,      tgr_check_sites,       tgr_mark_positives,
-    tgr_encode_rows,      tgr_offer_report,      tgr_describe,       NULL};
+    tgr_drop_weightless_rows,
+    tgr_match_columns,    tgr_find_extras,       tgr_edit_cells,     tgr_match_cells,
+    tgr_list_sites,       tgr_screen_rows,       tgr_check_sites,
+    tgr_mark_positives,   tgr_offer_events,
+    tgr_place_rows_at_sites,                     tgr_encode_extras,  tgr_encode_rows,
+    tgr_add_site_intercepts,
+    tgr_offer_report,     tgr_describe,       NULL};
 // clang-format on
 
 bool tgr_is_private(const tgr_recipe *recipe) {
@@ -36,6 +44,7 @@ static tgr_status begin(tgr_draft *draft, const tgr_recipe *recipe, tgr_error *e
     if (!draft->data)
         return tgr_no_memory(error);
     atomic_init(&draft->data->references, 1);
+    draft->data->min_count = draft->min_count;
     draft->data->per_rank = recipe->group != NULL;
     draft->data->encoding = tgr_encoding_retain(recipe->like);
     for (size_t p = 0; p < draft->count; p++)
@@ -52,7 +61,9 @@ tgr_status tgr_data_build(const tgr_recipe *recipe, tgr_data **data, tgr_error *
                        .purpose = !recipe->like         ? TGR_TO_TRAIN
                                   : recipe->need_labels ? TGR_TO_TEST
                                                         : TGR_TO_PREDICT,
-                       .choices.site = TGR_NO_COLUMN};
+                       .choices.site = TGR_NO_COLUMN,
+                       .rank = (size_t)tgr_group_rank(recipe->group),
+                       .ranks = (size_t)tgr_group_size(recipe->group)};
     draft.min_count = tgr_is_private(recipe) ? (size_t)draft.settings->min_count : 1;
     tgr_status status = tgr_group_agree(recipe->group, begin(&draft, recipe, error), error);
     for (tgr_step *const *step = recipe->like ? applying_steps : inferring_steps;
@@ -70,6 +81,8 @@ tgr_status tgr_data_build(const tgr_recipe *recipe, tgr_data **data, tgr_error *
     tgr_facts_release(&draft.inbox);
     tgr_notes_free(draft.notes);
     free(draft.site_rows);
+    free(draft.site_fills);
+    free(draft.intercept_of);
     free(draft.choices.columns);
     return status;
 }

@@ -100,6 +100,31 @@ bool tgr_asks_for_quantities(const tgr_settings *settings) {
     return (loss && loss->task == TGR_REGRESSION) || settings->task == TGR_TASK_REGRESSION;
 }
 
+static bool has_other_use(const tgr_choices *choices, size_t column) {
+    bool used = choices->columns[column].ignored || column == choices->site;
+    for (tgr_extra extra = 0; extra < TGR_EXTRAS; extra++)
+        used = used || column == choices->extras[extra];
+    return used;
+}
+
+static tgr_status read_extras(tgr_header header, const tgr_settings *settings, tgr_choices *choices,
+                              tgr_error *error) {
+    const char *named[TGR_EXTRAS] = {settings->row_weight, settings->exposure, settings->time};
+    for (tgr_extra extra = 0; extra < TGR_EXTRAS; extra++) {
+        choices->extras[extra] = TGR_NO_COLUMN;
+        if (named[extra])
+            TGR_TRY(tgr_require_column(header, tgr_extra_option(extra), named[extra],
+                                       strlen(named[extra]), &choices->extras[extra], error));
+    }
+    return TGR_OK;
+}
+
+const char *tgr_extra_option(tgr_extra extra) {
+    static const size_t options[TGR_EXTRAS] = {TGR_FIELD(row_weight), TGR_FIELD(exposure),
+                                               TGR_FIELD(time)};
+    return tgr_field_name(options[extra]);
+}
+
 tgr_status tgr_read_choices(tgr_header header, const tgr_settings *settings, tgr_choices *choices,
                             tgr_error *error) {
     const struct {
@@ -120,10 +145,10 @@ tgr_status tgr_read_choices(tgr_header header, const tgr_settings *settings, tgr
     const char *site = tgr_site_option(settings), *label = settings->label;
     if (site)
         TGR_TRY(tgr_require_column(header, "split", site, strlen(site), &choices->site, error));
+    TGR_TRY(read_extras(header, settings, choices, error));
     if (label)
         return tgr_require_column(header, "label", label, strlen(label), &choices->label, error);
-    while (choices->label > 0 &&
-           (choices->columns[choices->label].ignored || choices->label == choices->site))
+    while (choices->label > 0 && has_other_use(choices, choices->label))
         choices->label--;
     return TGR_OK;
 }
@@ -176,11 +201,8 @@ static tgr_status map_by_name(const tgr_encoding *encoding, tgr_data_use purpose
     TGR_TRY(find_byte_names(&encoding->names, part, error));
     TGR_TRY(find_names(&encoding->names, part, error));
     for (size_t f = 0; f < encoding->count; f++) {
-        tgr_role role = encoding->fields[f].role;
-        bool needed = role == TGR_SITE    ? purpose == TGR_TO_TRAIN
-                      : role == TGR_LABEL ? purpose != TGR_TO_PREDICT
-                                          : role != TGR_IGNORED;
-        if (needed && part->column_of[f] == TGR_NO_COLUMN)
+        if (tgr_needs_role(encoding->fields[f].role, purpose) &&
+            part->column_of[f] == TGR_NO_COLUMN)
             return tgr_fail(error, TGR_INVALID, "%s has no column '%s'", part->name,
                             tgr_encoding_name(encoding, f).text);
     }
@@ -254,7 +276,7 @@ static bool prepare_by_encoding(tgr_part *part, const tgr_encoding *like) {
         if (part->column_of[f] == TGR_NO_COLUMN)
             continue;
         tgr_part_column *column = &part->columns[part->column_of[f]];
-        if (like->fields[f].categories.count > 0)
+        if (like->fields[f].categories.count > 0 || like->fields[f].role == TGR_SITE)
             column->room = TGR_ROOM_FOR_TEXT;
         /* 24/01/15 would otherwise pass for a day in 2015. */
         if (like->fields[f].date_order == TGR_DATE_ORDER_YMD && !column->style.ruled_out)

@@ -21,7 +21,7 @@ tgr_status tgr_require_column(tgr_header header, const char *option, const char 
 
 /* What the options say of the columns. */
 typedef struct {
-    size_t label, site; /* `site` may be TGR_NO_COLUMN */
+    size_t label, site, extras[TGR_EXTRAS]; /* all but `label` may be TGR_NO_COLUMN */
     struct tgr_column_choice {
         bool ignored, listed, categorical, numeric; /* `listed` by the option `features` */
     } * columns;
@@ -34,11 +34,27 @@ tgr_status tgr_read_choices(tgr_header header, const tgr_settings *settings, tgr
 /* The NAME in --split column:NAME, or NULL. */
 const char *tgr_site_option(const tgr_settings *settings);
 
+/* The option that names an extra's column, without its dashes. */
+const char *tgr_extra_option(tgr_extra extra);
+
 /* Whether the options say that the labels are classes, or that they are quantities. */
 bool tgr_asks_for_classes(const tgr_settings *settings);
 bool tgr_asks_for_quantities(const tgr_settings *settings);
 
 typedef enum { TGR_TO_TRAIN, TGR_TO_TEST, TGR_TO_PREDICT } tgr_data_use;
+
+/* Whether a column with that role counts if it is there, and whether it must be there. */
+static inline bool tgr_reads_role(tgr_role role, tgr_data_use purpose) {
+    if (role == TGR_LABEL || role == TGR_ROW_WEIGHT || role == TGR_TIME)
+        return purpose != TGR_TO_PREDICT;
+    return role == TGR_SITE ? purpose == TGR_TO_TRAIN : role != TGR_IGNORED;
+}
+
+static inline bool tgr_needs_role(tgr_role role, tgr_data_use purpose) {
+    return role == TGR_ROW_WEIGHT ? purpose == TGR_TO_TRAIN
+           : role == TGR_EXPOSURE ? purpose != TGR_TO_PREDICT
+                                  : tgr_reads_role(role, purpose);
+}
 
 /* Sets the part's `column_of`: by name if both have names, and otherwise by position. */
 tgr_status tgr_map_columns(const tgr_encoding *encoding, tgr_data_use purpose, tgr_part *part,

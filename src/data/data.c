@@ -22,6 +22,9 @@ void tgr_data_free(tgr_data *data) {
         json_decref(data->description);
         tgr_paths_release(&data->files);
         free(data->target);
+        free(data->weight);
+        free(data->exposure);
+        free(data->time);
         free(data->site);
         free(data);
         data = test;
@@ -58,6 +61,9 @@ uint64_t tgr_data_fingerprint(const tgr_data *data, tgr_precision precision) {
     hash = mix_in(hash, table->first, table->rows + 1, sizeof *table->first);
     hash = mix_in(hash, table->column, entries, sizeof *table->column);
     hash = mix_in(hash, data->target, table->rows, sizeof *data->target);
+    hash = mix_in(hash, data->weight, table->rows, sizeof *data->weight);
+    hash = mix_in(hash, data->exposure, table->rows, sizeof *data->exposure);
+    hash = mix_in(hash, data->time, table->rows, sizeof *data->time);
     return mix_in(hash, data->site, table->rows, sizeof *data->site);
 }
 

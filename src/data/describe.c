@@ -22,36 +22,41 @@ static json_t *count_classes(const tgr_draft *draft) {
     return counts;
 }
 
-static json_t *site_entry(const char *name, size_t rows) {
-    return json_pack("{s:s, s:I}", "name", name, "rows", (json_int_t)rows);
+static json_t *site_entry(const tgr_draft *draft, size_t site, size_t rows, size_t filled) {
+    bool told = filled == 0 || filled >= draft->min_count;
+    return json_pack("{s:s, s:I, s:o?}", "name", tgr_site_name(draft, site), "rows",
+                     (json_int_t)rows, "filled_cells",
+                     told ? json_integer((json_int_t)filled) : NULL);
 }
 
 static json_t *count_sites(const tgr_draft *draft) {
     const tgr_data *data = draft->data;
     json_t *sites = json_array();
     for (size_t s = 0; s < draft->sites.count; s++)
-        tgr_push(&sites, site_entry(tgr_words_at(&draft->sites, s), draft->site_rows[s]));
+        tgr_push(&sites, site_entry(draft, s, draft->site_rows[s], draft->site_fills[s]));
     for (size_t p = 0; !draft->sites.count && (data->sites || data->per_rank) && p < draft->count;
          p++)
-        tgr_push(&sites, site_entry(draft->parts[p].name, draft->parts[p].kept));
+        tgr_push(&sites, site_entry(draft, p, draft->parts[p].kept, draft->parts[p].filled_cells));
     return sites;
 }
 
 tgr_status tgr_offer_report(tgr_draft *draft, tgr_error *error) {
     tgr_notes *notes = tgr_notes_new();
-    size_t filled = 0, dropped = 0;
+    size_t filled = 0, dropped = 0, weightless = 0;
     for (size_t p = 0; p < draft->count; p++) {
         filled += draft->parts[p].filled_cells;
         dropped += draft->parts[p].rows - draft->parts[p].kept;
+        weightless += draft->parts[p].weightless;
         tgr_notes_extend(notes, draft->parts[p].notes);
     }
     json_t *remarks = tgr_notes_json(notes);
     tgr_notes_free(notes);
     return tgr_offer(draft,
-                     json_pack("{s:I, s:I, s:I, s:o, s:o, s:o}", "rows",
+                     json_pack("{s:I, s:I, s:I, s:I, s:o, s:o, s:o}", "rows",
                                (json_int_t)draft->data->table.rows, "filled", (json_int_t)filled,
-                               "dropped", (json_int_t)dropped, "classes", count_classes(draft),
-                               "sites", count_sites(draft), "notes", remarks),
+                               "dropped", (json_int_t)dropped, "weightless", (json_int_t)weightless,
+                               "classes", count_classes(draft), "sites", count_sites(draft),
+                               "notes", remarks),
                      error);
 }
 
@@ -79,9 +84,16 @@ static json_t *all_notes(const tgr_draft *draft, size_t filled, size_t dropped) 
         tgr_note(notes, "Filled %zu missing cell%s with the %s mean.", filled,
                  filled == 1 ? "" : "s",
                  draft->purpose == TGR_TO_TRAIN ? "column's" : "training data's");
+    size_t weightless = (size_t)tgr_inbox_sum(draft, "weightless");
+    if (weightless)
+        tgr_note(notes, "Dropped %zu row%s with a weight of 0.", weightless,
+                 weightless == 1 ? "" : "s");
+    dropped -= weightless;
     if (dropped)
         tgr_note(notes, "Dropped %zu row%s with a missing %s.", dropped, dropped == 1 ? "" : "s",
-                 draft->settings->missing == TGR_MISSING_DROP ? "cell" : "label or site");
+                 draft->settings->missing == TGR_MISSING_DROP
+                     ? "cell"
+                     : tgr_vital_cells(draft->data->encoding));
     all = tgr_notes_json(notes);
     tgr_notes_free(notes);
     return all;

@@ -50,6 +50,13 @@ double tgr_inbox_sum(const tgr_draft *draft, const char *key) {
     return sum;
 }
 
+size_t tgr_kept_rows(const tgr_draft *draft) {
+    size_t rows = 0;
+    for (size_t p = 0; p < draft->count; p++)
+        rows += draft->parts[p].kept;
+    return rows;
+}
+
 tgr_status tgr_require_rows(const tgr_draft *draft, const char *name, size_t rows,
                             tgr_error *error) {
     if (rows >= draft->min_count)

@@ -43,6 +43,13 @@ typedef struct {
     bool dense;         /* a sparse matrix is to become dense */
     tgr_words sites;    /* the values of the sites' column in this process */
     size_t *site_rows;  /* the kept rows of each */
+    size_t *site_fills; /* and the cells that were filled in them */
+    size_t extra_field[TGR_EXTRAS]; /* or TGR_NO_COLUMN */
+
+    /* For site intercepts. */
+    size_t rank, ranks;
+    size_t first_site;    /* the number of this process's first part among those of all ranks */
+    size_t *intercept_of; /* per kept row: its site among the encoding's, or TGR_NO_WORD */
 } tgr_draft;
 
 /* Puts `facts` into the outbox, which takes them over. NULL stands for no memory. */
@@ -70,6 +77,14 @@ void tgr_push(json_t **array, json_t *item);
 tgr_status tgr_require_rows(const tgr_draft *draft, const char *name, size_t rows,
                             tgr_error *error);
 
+/* Of all of this process's parts. */
+size_t tgr_kept_rows(const tgr_draft *draft);
+
+/* The name of one of this process's sites: a value of the sites' column, or else a part's. */
+static inline const char *tgr_site_name(const tgr_draft *draft, size_t site) {
+    return draft->sites.count ? tgr_words_at(&draft->sites, site) : draft->parts[site].name;
+}
+
 /* A part's column for a field, which it must have. */
 static inline tgr_part_column *tgr_column_of(const tgr_part *part, size_t field) {
     return &part->columns[part->column_of[field]];
@@ -90,6 +105,15 @@ static inline tgr_field *tgr_trained_field(const tgr_draft *draft, size_t field)
 static inline bool tgr_is_textual(const tgr_draft *draft, size_t field) {
     tgr_role role = draft->encoding->fields[field].role;
     return role == TGR_LABEL ? draft->text_labels : role == TGR_ONE_HOT || role == TGR_SITE;
+}
+
+/* For messages: the cells that no mean can stand in for. */
+static inline const char *tgr_vital_cells(const tgr_encoding *encoding) {
+    const bool *has = encoding->extras;
+    return has[TGR_EXTRA_TIME]       ? "label, site, weight or time"
+           : has[TGR_EXTRA_EXPOSURE] ? "label, site, weight or exposure"
+           : has[TGR_EXTRA_WEIGHT]   ? "label, site or weight"
+                                     : "label or site";
 }
 
 /* Whether a sparse matrix of that size is better stored dense. */

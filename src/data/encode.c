@@ -60,12 +60,21 @@ typedef struct {
     size_t *columns, count;
     size_t most_entries;    /* in a row */
     size_t unknown, filled; /* cells */
+    size_t *site_fills;
     double *values;
     int32_t *places;
 } row_encoder;
 
-static size_t encode_row(row_encoder *encoder, const double *cells) {
-    size_t entries = 0;
+/* Returns the new number of entries. */
+static size_t put_level(row_encoder *encoder, size_t entries, const tgr_field *field,
+                        size_t category, double value) {
+    encoder->places[entries] = (int32_t)(field->offset + tgr_level_number(field, category));
+    encoder->values[entries] = value;
+    return entries + !tgr_is_reference(field, category);
+}
+
+static size_t encode_row(row_encoder *encoder, size_t row, const double *cells) {
+    size_t entries = 0, filled_before = encoder->filled;
     for (size_t i = 0; i < encoder->count; i++) {
         const tgr_field *field = encoder->fields[i];
         double cell = cells[encoder->columns[i]];
@@ -79,16 +88,15 @@ static size_t encode_row(row_encoder *encoder, const double *cells) {
             encoder->places[entries] = (int32_t)field->offset;
             encoder->values[entries++] = isnan(cell) ? field->mean : cell;
         } else if (cell >= 0) {
-            encoder->places[entries] = (int32_t)(field->offset + (size_t)cell);
-            encoder->values[entries++] = 1;
+            entries = put_level(encoder, entries, field, (size_t)cell, 1);
         } else {
             encoder->unknown += !isnan(cell);
-            for (size_t k = 0; isnan(cell) && field->shares && k < field->categories.count; k++) {
-                encoder->places[entries] = (int32_t)(field->offset + k);
-                encoder->values[entries++] = field->shares[k];
-            }
+            for (size_t k = 0; isnan(cell) && field->shares && k < field->categories.count; k++)
+                entries = put_level(encoder, entries, field, k, field->shares[k]);
         }
     }
+    if (encoder->part->site)
+        encoder->site_fills[encoder->part->site[row]] += encoder->filled - filled_before;
     return entries;
 }
 
@@ -109,7 +117,7 @@ static tgr_status fill_dense(row_encoder *encoder, tgr_part *part, tgr_table *ta
     for (size_t r = 0; r < part->rows; r++, cells += part->width) {
         if (part->dropped[r])
             continue;
-        size_t entries = encode_row(encoder, cells);
+        size_t entries = encode_row(encoder, r, cells);
         memset((char *)table->values + table->rows * row_bytes, 0, row_bytes);
         for (size_t e = 0, start = table->rows * table->columns; e < entries; e++)
             tgr_table_set(table, start + (size_t)encoder->places[e], encoder->values[e]);
@@ -127,7 +135,7 @@ static tgr_status fill_sparse(row_encoder *encoder, const tgr_part *part, tgr_ta
     for (size_t r = 0; r < part->rows; r++) {
         if (part->dropped[r])
             continue;
-        size_t entries = encode_row(encoder, tgr_part_cell(part, r, 0));
+        size_t entries = encode_row(encoder, r, tgr_part_cell(part, r, 0));
         if (!table->first ||
             !tgr_reserve(&table->values, &value_capacity, used + entries + 1,
                          tgr_real_size(table->precision)) ||
@@ -167,9 +175,9 @@ static tgr_status list_features(tgr_draft *draft, tgr_part *part, row_encoder *e
 
 /* Makes the part's matrix from its cells. */
 static tgr_status encode_cells(tgr_draft *draft, tgr_part *part, tgr_error *error) {
-    row_encoder encoder = {.part = part};
+    row_encoder encoder = {.part = part, .site_fills = draft->site_fills};
     tgr_table *table = &part->matrix;
-    *table = (tgr_table){.columns = draft->encoding->features,
+    *table = (tgr_table){.columns = tgr_own_features(draft->encoding),
                          .precision = tgr_storage_precision(draft->settings)};
     tgr_status status = list_features(draft, part, &encoder, error);
     if (status == TGR_OK)
@@ -193,34 +201,33 @@ static void rebase(const tgr_encoding *encoding, tgr_part *part) {
     tgr_table *table = &part->matrix;
     int32_t base = encoding->index_base < 0 ? part->least_index : encoding->index_base;
     size_t entries = tgr_table_start(table, table->rows), kept = 0;
+    size_t features = tgr_own_features(encoding);
     for (size_t e = 0; e < entries; e++)
         table->column[e] -= base;
-    if (table->columns <= encoding->features + (size_t)base)
+    if (table->columns <= features + (size_t)base)
         return;
     for (size_t r = 0, e = 0; r < table->rows; r++) {
         for (; e < (size_t)table->first[r + 1]; e++) {
             table->column[kept] = table->column[e];
             tgr_table_set(table, kept, tgr_table_get(table, e));
-            kept += (size_t)table->column[e] < encoding->features;
+            kept += (size_t)table->column[e] < features;
         }
         table->first[r + 1] = (int64_t)kept;
     }
     tgr_note(part->notes, "%s: %zu values lie beyond the model's %zu features, and were left out.",
-             part->name, entries - kept, encoding->features);
+             part->name, entries - kept, features);
 }
 
 static tgr_status finish_matrix(const tgr_draft *draft, tgr_part *part, tgr_error *error) {
     if (part->least_index >= 0)
         rebase(draft->encoding, part);
-    part->matrix.columns = draft->encoding->features;
+    part->matrix.columns = tgr_own_features(draft->encoding);
     return part->matrix.first && draft->dense ? tgr_table_densify(&part->matrix, error) : TGR_OK;
 }
 
 tgr_status tgr_encode_rows(tgr_draft *draft, tgr_error *error) {
     tgr_data *data = draft->data;
-    size_t rows = 0;
-    for (size_t p = 0; p < draft->count; p++)
-        rows += draft->parts[p].kept;
+    size_t rows = tgr_kept_rows(draft);
     data->classes = tgr_encoding_classes(data->encoding);
     data->sites = draft->sites.count;
     if (data->sites == 0 && draft->count > 1 && draft->purpose == TGR_TO_TRAIN)

@@ -37,6 +37,8 @@ void tgr_encoding_free(tgr_encoding *encoding) {
         json_decref(encoding->fields[f].edits);
     }
     free(encoding->fields);
+    tgr_words_release(&encoding->sites.categories);
+    free(encoding->sites.shares);
     tgr_words_release(&encoding->names);
     free(encoding->positive);
     json_decref(encoding->class_names);
@@ -64,18 +66,33 @@ tgr_shown tgr_encoding_name(const tgr_encoding *encoding, size_t field) {
     return shown;
 }
 
-json_t *tgr_encoding_feature_names(const tgr_encoding *encoding) {
-    if (encoding->matrix)
-        return json_null();
+size_t tgr_field_with_role(const tgr_encoding *encoding, tgr_role role) {
+    for (size_t f = 0; f < encoding->count; f++)
+        if (encoding->fields[f].role == role)
+            return f;
+    return TGR_NO_COLUMN;
+}
+
+/* Field number `count` stands for the sites' intercepts. */
+static const tgr_field *field_at(const tgr_encoding *encoding, size_t f, tgr_shown *name) {
+    size_t named = f < encoding->count ? f : tgr_field_with_role(encoding, TGR_SITE);
+    *name = named == TGR_NO_COLUMN ? (tgr_shown){"site"} : tgr_encoding_name(encoding, named);
+    return f < encoding->count ? &encoding->fields[f] : &encoding->sites;
+}
+
+json_t *tgr_encoding_terms(const tgr_encoding *encoding) {
     json_t *names = json_array();
-    for (size_t f = 0; f < encoding->count; f++) {
-        const tgr_field *field = &encoding->fields[f];
-        tgr_shown name = tgr_encoding_name(encoding, f);
+    for (size_t j = 0; encoding->matrix && j < tgr_own_features(encoding); j++)
+        json_array_append_new(names, json_sprintf("x%zu", j + 1));
+    for (size_t f = 0; f <= encoding->count; f++) {
+        tgr_shown name;
+        const tgr_field *field = field_at(encoding, f, &name);
         if (field->role == TGR_NUMERIC)
             json_array_append_new(names, json_string(name.text));
         for (size_t k = 0; field->role == TGR_ONE_HOT && k < field->categories.count; k++)
-            json_array_append_new(
-                names, json_sprintf("%s=%s", name.text, tgr_words_at(&field->categories, k)));
+            if (!tgr_is_reference(field, k))
+                json_array_append_new(
+                    names, json_sprintf("%s=%s", name.text, tgr_words_at(&field->categories, k)));
     }
     if (json_array_size(names) == encoding->features)
         return names;
@@ -83,14 +100,28 @@ json_t *tgr_encoding_feature_names(const tgr_encoding *encoding) {
     return NULL;
 }
 
+json_t *tgr_encoding_feature_names(const tgr_encoding *encoding) {
+    return encoding->matrix ? json_null() : tgr_encoding_terms(encoding);
+}
+
+json_t *tgr_encoding_references(const tgr_encoding *encoding) {
+    json_t *references = json_object();
+    for (size_t f = 0; f <= encoding->count; f++) {
+        tgr_shown name;
+        const tgr_field *field = field_at(encoding, f, &name);
+        if (field->has_reference)
+            json_object_set_new(references, name.text,
+                                json_string(tgr_words_at(&field->categories, field->reference)));
+    }
+    return references;
+}
+
 void tgr_encoding_lay_out(tgr_encoding *encoding) {
     size_t features = 0;
     for (size_t f = 0; f < encoding->count; f++) {
-        tgr_field *field = &encoding->fields[f];
-        field->offset = features;
-        features +=
-            field->role == TGR_ONE_HOT ? field->categories.count : field->role == TGR_NUMERIC;
+        encoding->fields[f].offset = features;
+        features += tgr_feature_count(&encoding->fields[f]);
     }
     if (!encoding->matrix)
-        encoding->features = features;
+        encoding->features = features + tgr_site_features(encoding);
 }

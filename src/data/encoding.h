@@ -16,7 +16,30 @@ enum {
     TGR_MAX_CATEGORIES = 100000 /* of one column; classes and sites too */
 };
 
-typedef enum { TGR_IGNORED, TGR_NUMERIC, TGR_ONE_HOT, TGR_LABEL, TGR_SITE } tgr_role;
+#define TGR_NO_COLUMN SIZE_MAX
+
+/* The numbers that a row may have beside its features and label. */
+typedef enum { TGR_EXTRA_WEIGHT, TGR_EXTRA_EXPOSURE, TGR_EXTRA_TIME, TGR_EXTRAS } tgr_extra;
+
+/* The last three are the extras, in their order. */
+typedef enum {
+    TGR_IGNORED,
+    TGR_NUMERIC,
+    TGR_ONE_HOT,
+    TGR_LABEL,
+    TGR_SITE,
+    TGR_ROW_WEIGHT,
+    TGR_EXPOSURE,
+    TGR_TIME
+} tgr_role;
+
+static inline tgr_role tgr_role_of(tgr_extra extra) {
+    return (tgr_role)(TGR_ROW_WEIGHT + (int)extra);
+}
+
+static inline bool tgr_is_extra(tgr_role role) {
+    return role >= TGR_ROW_WEIGHT;
+}
 
 /* What becomes of one column. */
 typedef struct {
@@ -26,7 +49,9 @@ typedef struct {
     tgr_words categories;  /* in order and as spelled; for the label, the classes */
     tgr_matching matching; /* which other spellings stand for them */
     double *shares;        /* one-hot: what fills a missing cell, per category; NULL for zeros */
-    bool dates;            /* its numbers are days */
+    bool has_reference;    /* one-hot: the category number `reference` has no feature */
+    size_t reference;
+    bool dates;                        /* its numbers are days */
     tgr_date_order_setting date_order; /* in which the training data wrote them, if that showed */
     json_t *edits; /* [old, new] pairs from the options `na` and `recode`, or NULL */
 } tgr_field;
@@ -40,6 +65,9 @@ struct tgr_encoding {
     size_t count, label; /* the number of fields, and which is the label */
     tgr_field *fields;
     tgr_words names; /* one per field; none if the table had no header */
+
+    bool extras[TGR_EXTRAS]; /* those that the training rows had, as columns or apart */
+    tgr_field sites;         /* one-hot if each site has an intercept. Its features are the last */
 
     char *positive;      /* the option `positive`, or NULL */
     json_t *class_names; /* the classes as written; empty for regression */
@@ -69,11 +97,43 @@ const char *tgr_encoding_class(const tgr_encoding *encoding, size_t index);
  * matrix, which names none; NULL without memory. */
 json_t *tgr_encoding_feature_names(const tgr_encoding *encoding);
 
+/* The same, but a matrix's features are called x1, x2 and so on. */
+json_t *tgr_encoding_terms(const tgr_encoding *encoding);
+
+/* A new JSON object with the reference level of each column that has one. */
+json_t *tgr_encoding_references(const tgr_encoding *encoding);
+
+/* The first field with that role, or TGR_NO_COLUMN. */
+size_t tgr_field_with_role(const tgr_encoding *encoding, tgr_role role);
+
 /* A field's name for messages: its header, or "column 3". */
 tgr_shown tgr_encoding_name(const tgr_encoding *encoding, size_t field);
 
 static inline bool tgr_is_feature(const tgr_field *field) {
     return field->role == TGR_NUMERIC || field->role == TGR_ONE_HOT;
+}
+
+static inline bool tgr_is_reference(const tgr_field *field, size_t category) {
+    return field->has_reference && category == field->reference;
+}
+
+/* Which of its field's features stands for a category other than the reference. */
+static inline size_t tgr_level_number(const tgr_field *field, size_t category) {
+    return category - (field->has_reference && category > field->reference);
+}
+
+static inline size_t tgr_feature_count(const tgr_field *field) {
+    return field->role == TGR_ONE_HOT ? field->categories.count - field->has_reference
+                                      : field->role == TGR_NUMERIC;
+}
+
+/* How many features are the sites' intercepts, and how many come from the rows' own cells. */
+static inline size_t tgr_site_features(const tgr_encoding *encoding) {
+    return tgr_feature_count(&encoding->sites);
+}
+
+static inline size_t tgr_own_features(const tgr_encoding *encoding) {
+    return encoding->features - tgr_site_features(encoding);
 }
 
 /* Sets each field's offset and, unless the features are a matrix, their number. */

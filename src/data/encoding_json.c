@@ -7,13 +7,12 @@
 #include "base/text.h"
 #include "data/encoding.h"
 
-static const char *const role_names[] = {"ignored", "numeric", "one-hot", "label", "site"};
+static const char *const role_names[] = {"ignored", "numeric", "one-hot",  "label",
+                                         "site",    "weight",  "exposure", "time"};
 static const char *const matching_names[] = {"value", "loose", "exact"};
 static const char *const date_order_names[] = {"auto", "dmy", "mdy", "ymd"};
 
-static json_t *field_to_json(const tgr_encoding *encoding, size_t index) {
-    const tgr_field *field = &encoding->fields[index];
-    const char *name = encoding->names.count ? tgr_words_at(&encoding->names, index) : NULL;
+static json_t *field_to_json(const tgr_field *field, const char *name) {
     size_t count = field->role == TGR_SITE ? 0 : field->categories.count;
     json_t *categories = count ? json_array() : NULL, *shares = field->shares ? json_array() : NULL;
     int failed = 0;
@@ -30,6 +29,9 @@ static json_t *field_to_json(const tgr_encoding *encoding, size_t index) {
                   field->dates ? date_order_names[field->date_order] : NULL, "categories",
                   categories, "match", count ? matching_names[field->matching] : NULL, "shares",
                   shares, "recode", json_deep_copy(field->edits));
+    if (field->has_reference)
+        failed |= json_object_set_new(json, "reference",
+                                      json_incref(json_array_get(categories, field->reference)));
     if (!failed)
         return json;
     json_decref(json);
@@ -39,16 +41,27 @@ static json_t *field_to_json(const tgr_encoding *encoding, size_t index) {
 json_t *tgr_encoding_to_json(const tgr_encoding *encoding) {
     json_t *columns = json_array();
     for (size_t f = 0; columns && f < encoding->count; f++) {
-        if (json_array_append_new(columns, field_to_json(encoding, f)) != 0) {
+        const char *name = encoding->names.count ? tgr_words_at(&encoding->names, f) : NULL;
+        if (json_array_append_new(columns, field_to_json(&encoding->fields[f], name)) != 0) {
             json_decref(columns);
             return NULL;
         }
     }
-    return json_pack("{s:I, s:b, s:i, s:b, s:s*, s:o, s:o}", "features",
-                     (json_int_t)encoding->features, "matrix", encoding->matrix, "index_base",
-                     encoding->index_base, "pixels", encoding->pixels, "positive",
-                     encoding->positive, "classes", json_deep_copy(encoding->class_names),
-                     "columns", columns);
+    json_t *json =
+        json_pack("{s:I, s:b, s:i, s:b, s:s*, s:o, s:o}", "features",
+                  (json_int_t)encoding->features, "matrix", encoding->matrix, "index_base",
+                  encoding->index_base, "pixels", encoding->pixels, "positive", encoding->positive,
+                  "classes", json_deep_copy(encoding->class_names), "columns", columns);
+    int failed = 0;
+    for (tgr_extra extra = 0; extra < TGR_EXTRAS; extra++)
+        if (encoding->extras[extra])
+            failed |= json_object_set_new(json, role_names[tgr_role_of(extra)], json_true());
+    if (encoding->sites.role == TGR_ONE_HOT)
+        failed |= json_object_set_new(json, "sites", field_to_json(&encoding->sites, NULL));
+    if (!failed)
+        return json;
+    json_decref(json);
+    return NULL;
 }
 
 static tgr_status damaged(const char *what, tgr_error *error) {
@@ -72,6 +85,14 @@ static tgr_status read_categories(const json_t *json, tgr_field *field, tgr_erro
     for (size_t k = 0; k < count; k++)
         TGR_TRY(
             add_new_word(&field->categories, json_array_get(categories, k), "categories", error));
+    if (json_object_get(json, "reference")) {
+        const char *level = json_string_value(json_object_get(json, "reference"));
+        field->reference =
+            level ? tgr_words_find(&field->categories, level, strlen(level)) : TGR_NO_WORD;
+        if (field->reference == TGR_NO_WORD || field->role != TGR_ONE_HOT)
+            return damaged("reference", error);
+        field->has_reference = true;
+    }
     if (!shares || field->role != TGR_ONE_HOT)
         return TGR_OK;
     field->shares = tgr_zeros(count, sizeof *field->shares);
@@ -164,6 +185,15 @@ static tgr_status read_classes(const json_t *json, tgr_encoding *encoding, tgr_e
     return positive && !encoding->positive ? tgr_no_memory(error) : TGR_OK;
 }
 
+static tgr_status read_sites(const json_t *json, tgr_field *sites, tgr_error *error) {
+    if (!json)
+        return TGR_OK;
+    if (json_object_get(json, "recode"))
+        return damaged("sites", error);
+    TGR_TRY(read_field(json, sites, error));
+    return sites->role == TGR_ONE_HOT && sites->shares ? TGR_OK : damaged("sites", error);
+}
+
 static tgr_status read_encoding(const json_t *json, tgr_encoding *encoding, tgr_error *error) {
     json_int_t features = json_integer_value(json_object_get(json, "features"));
     const json_t *base = json_object_get(json, "index_base");
@@ -174,8 +204,13 @@ static tgr_status read_encoding(const json_t *json, tgr_encoding *encoding, tgr_
     encoding->pixels = json_is_true(json_object_get(json, "pixels"));
     encoding->features = (size_t)features;
     TGR_TRY(read_fields(json_object_get(json, "columns"), encoding, error));
+    TGR_TRY(read_sites(json_object_get(json, "sites"), &encoding->sites, error));
+    for (tgr_extra extra = 0; extra < TGR_EXTRAS; extra++)
+        encoding->extras[extra] =
+            json_is_true(json_object_get(json, role_names[tgr_role_of(extra)]));
     tgr_encoding_lay_out(encoding);
-    if (features < 1 || features > TGR_MAX_FEATURES || encoding->features != (size_t)features)
+    if (features < 1 || (size_t)features < tgr_site_features(encoding) + encoding->matrix ||
+        features > TGR_MAX_FEATURES || encoding->features != (size_t)features)
         return damaged("features", error);
     return read_classes(json, encoding, error);
 }

@@ -90,7 +90,8 @@ tgr_status tgr_offer_census(tgr_draft *draft, tgr_error *error) {
         return tgr_no_memory(error);
     for (const tgr_part *part = draft->parts; part < draft->parts + draft->count; part++)
         for (size_t f = 0; f < draft->encoding->count; f++, facts += CENSUS_LENGTH)
-            if (draft->encoding->fields[f].role != TGR_IGNORED)
+            if (draft->encoding->fields[f].role != TGR_IGNORED &&
+                !tgr_is_extra(draft->encoding->fields[f].role))
                 take_census(part, part->column_of[f], facts);
     return TGR_OK;
 }
@@ -284,6 +285,8 @@ static tgr_status take_as_quantities(tgr_draft *draft, size_t f, const census *c
 
 static tgr_status choose_kind(tgr_draft *draft, size_t f, tgr_error *error) {
     tgr_field *field = &draft->encoding->fields[f];
+    if (tgr_is_extra(field->role))
+        return tgr_require_quantities(draft, f, error);
     census c = census_of(draft, f);
     if (c.quantities + c.words + c.total[TGR_CELL_TRUTH] == 0 && f != draft->choices.site) {
         if (field->role == TGR_LABEL)

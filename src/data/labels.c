@@ -58,6 +58,10 @@ tgr_status tgr_choose_task(tgr_draft *draft, tgr_error *error) {
                         TGR_TEXT_OF(draft->options, task));
     if (settings->positive)
         return tgr_keep_positive(draft, !quantities, error);
+    if (draft->text_labels && tgr_loss_named(settings->model) == &tgr_cox_loss)
+        return tgr_fail(error, TGR_INVALID,
+                        "%s: '%s' holds words; name those that mean an event with --positive",
+                        draft->parts[0].name, name.text);
     if (quantities && draft->text_labels)
         return tgr_fail(error, TGR_INVALID,
                         "%s: a regression needs numbers, but '%s' holds classes; see --label",

@@ -3,10 +3,12 @@
 #include "data/steps.h"
 
 static const size_t deciding_options[] = {
-    TGR_FIELD(label),    TGR_FIELD(ignore),    TGR_FIELD(features), TGR_FIELD(categorical),
-    TGR_FIELD(positive), TGR_FIELD(missing),   TGR_FIELD(split),    TGR_FIELD(model),
-    TGR_FIELD(task),     TGR_FIELD(precision), TGR_FIELD(numeric),  TGR_FIELD(na),
-    TGR_FIELD(recode),   TGR_FIELD(min_count)};
+    TGR_FIELD(label),       TGR_FIELD(ignore),    TGR_FIELD(features),   TGR_FIELD(categorical),
+    TGR_FIELD(positive),    TGR_FIELD(missing),   TGR_FIELD(split),      TGR_FIELD(model),
+    TGR_FIELD(task),        TGR_FIELD(precision), TGR_FIELD(numeric),    TGR_FIELD(na),
+    TGR_FIELD(recode),      TGR_FIELD(min_count), TGR_FIELD(row_weight), TGR_FIELD(exposure),
+    TGR_FIELD(time),        TGR_FIELD(reference), TGR_FIELD(inference),  TGR_FIELD(site_intercepts),
+    TGR_FIELD(no_intercept)};
 
 static json_t *settings(const tgr_options *options) {
     json_t *values = json_array();
@@ -26,13 +28,16 @@ tgr_status tgr_offer_layout(tgr_draft *draft, tgr_error *error) {
         json_t *names = json_array();
         for (size_t c = 0; c < part->names.count; c++)
             tgr_push(&names, json_string(tgr_words_at(&part->names, c)));
+        int extras = 0;
+        for (tgr_extra extra = 0; extra < TGR_EXTRAS; extra++)
+            extras |= (part->extras[extra] != NULL) << extra;
         json_t *facts = json_pack(
-            "{s:s, s:s, s:b, s:I, s:I, s:I, s:i, s:i, s:o, s:b, s:o}", "name", part->name, "format",
-            part->format, "matrix", part->is_matrix, "rows", (json_int_t)part->rows, "width",
-            (json_int_t)(part->is_matrix ? matrix->columns : part->width), "entries",
+            "{s:s, s:s, s:b, s:I, s:I, s:I, s:i, s:i, s:o, s:b, s:o, s:i}", "name", part->name,
+            "format", part->format, "matrix", part->is_matrix, "rows", (json_int_t)part->rows,
+            "width", (json_int_t)(part->is_matrix ? matrix->columns : part->width), "entries",
             (json_int_t)tgr_table_start(matrix, matrix->rows), "dense", !matrix->first,
             "zero_based", part->least_index == 0, "names", names, "row_names", part->row_names,
-            "settings", settings(draft->options));
+            "settings", settings(draft->options), "extras", extras);
         TGR_TRY(tgr_offer(draft, facts, error));
     }
     return TGR_OK;
@@ -58,6 +63,10 @@ static tgr_status check_alike(const json_t *first, const json_t *layout, bool an
                         json_array_get(json_object_get(layout, "settings"), i)))
             return tgr_fail(error, TGR_INVALID, "the ranks differ in the option --%s",
                             tgr_field_name(deciding_options[i]));
+    if (!json_equal(json_object_get(first, "extras"), json_object_get(layout, "extras")))
+        return tgr_fail(error, TGR_INVALID,
+                        "%s and %s differ in whether they have weights, exposures or times",
+                        first_name, name);
     bool matrix = json_is_true(json_object_get(first, "matrix"));
     if (matrix != json_is_true(json_object_get(layout, "matrix")) ||
         (matrix && strcmp(text_of(first, "format"), text_of(layout, "format")) != 0))

@@ -10,21 +10,22 @@
 static tgr_status restate_for_table(tgr_draft *draft, const tgr_part *part, tgr_error *error) {
     const tgr_encoding *like = draft->data->encoding;
     size_t width = part->width - part->row_names;
-    if (width != like->features && width != like->features + 1)
+    size_t features = tgr_own_features(like);
+    if (width != features && width != features + 1)
         return tgr_fail(error, TGR_INVALID, "%s has %zu columns, but the model has %zu features",
-                        part->name, width, like->features);
-    tgr_encoding *encoding = draft->encoding = tgr_encoding_new(like->features + 1);
+                        part->name, width, features);
+    tgr_encoding *encoding = draft->encoding = tgr_encoding_new(features + 1);
     if (!encoding)
         return tgr_no_memory(error);
     const char *label = draft->settings->label;
     tgr_header header = {part->name, &part->names, part->width};
-    size_t column = label && width > like->features && !part->labels_apart
+    size_t column = label && width > features && !part->labels_apart
                         ? tgr_find_column(header, label, strlen(label))
                         : part->width - 1;
     if (column == TGR_NO_COLUMN || column < part->row_names)
         return tgr_fail(error, TGR_INVALID, "--label: %s has no column '%s'", part->name,
                         tgr_show_string(label ? label : "").text);
-    encoding->label = width > like->features ? column - part->row_names : like->features;
+    encoding->label = width > features ? column - part->row_names : features;
     for (size_t f = 0; f < encoding->count; f++)
         encoding->fields[f] =
             (tgr_field){.role = f == encoding->label ? TGR_LABEL : TGR_NUMERIC, .mean = NAN};
@@ -33,13 +34,13 @@ static tgr_status restate_for_table(tgr_draft *draft, const tgr_part *part, tgr_
 }
 
 static tgr_status check_matrix(tgr_draft *draft, tgr_part *part, tgr_error *error) {
-    const tgr_encoding *encoding = draft->encoding;
+    size_t features = tgr_own_features(draft->encoding);
     const tgr_table *matrix = &part->matrix;
-    if (part->least_index < 0 && matrix->columns != encoding->features)
+    if (part->least_index < 0 && matrix->columns != features)
         return tgr_fail(error, TGR_INVALID, "%s has %zu features, but the model has %zu",
-                        part->name, matrix->columns, encoding->features);
+                        part->name, matrix->columns, features);
     draft->dense = tgr_mostly_filled((double)tgr_table_start(matrix, matrix->rows),
-                                     (double)matrix->rows, (double)encoding->features);
+                                     (double)matrix->rows, (double)features);
     return TGR_OK;
 }
 
@@ -92,9 +93,9 @@ tgr_status tgr_match_cells(tgr_draft *draft, tgr_error *error) {
         if (part->column_of[f] == TGR_NO_COLUMN)
             continue;
         if (tgr_is_textual(draft, f))
-            TGR_TRY(match_markers(field, tgr_column_of(part, f), error));
-        else if (field->role == TGR_NUMERIC ||
-                 (field->role == TGR_LABEL && draft->purpose == TGR_TO_TEST))
+            TGR_TRY(match_markers(field->role == TGR_SITE ? &draft->encoding->sites : field,
+                                  tgr_column_of(part, f), error));
+        else if (tgr_reads_role(field->role, draft->purpose))
             TGR_TRY(tgr_require_quantities(draft, f, error));
     }
     return TGR_OK;

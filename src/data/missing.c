@@ -2,6 +2,7 @@
 #include <float.h>
 
 #include "base/memory.h"
+#include "data/extras.h"
 #include "data/steps.h"
 
 typedef struct {
@@ -15,17 +16,17 @@ typedef struct {
     used_column *used;
     size_t count;
     double largest; /* that the precision holds */
-    bool refuse, drop;
+    bool refuse, drop, has_extras;
 } screen;
 
 static void list_used_columns(screen *s) {
     const tgr_draft *draft = s->draft;
+    for (tgr_extra extra = 0; extra < TGR_EXTRAS; extra++)
+        s->has_extras = s->has_extras || s->part->extras[extra];
     for (size_t f = 0; f < draft->encoding->count; f++) {
         tgr_role role = draft->encoding->fields[f].role;
-        bool used = role == TGR_SITE    ? draft->purpose == TGR_TO_TRAIN
-                    : role == TGR_LABEL ? draft->purpose != TGR_TO_PREDICT
-                                        : role != TGR_IGNORED;
-        if (used && s->part->column_of[f] != TGR_NO_COLUMN)
+        s->has_extras = s->has_extras || tgr_is_extra(role);
+        if (tgr_reads_role(role, draft->purpose) && s->part->column_of[f] != TGR_NO_COLUMN)
             s->used[s->count++] = (used_column){f, s->part->column_of[f], tgr_is_textual(draft, f)};
     }
 }
@@ -54,9 +55,12 @@ static tgr_status screen_row(const screen *s, size_t row, tgr_error *error) {
                 s->draft->purpose == TGR_TO_TRAIN && !part->is_matrix
                     ? "; --missing mean fills such cells, and drop skips their rows"
                     : "");
-        if (s->drop || field->role == TGR_LABEL || used->field == s->draft->choices.site)
+        if (s->drop || field->role == TGR_LABEL || used->field == s->draft->choices.site ||
+            (tgr_is_extra(field->role) && s->draft->purpose != TGR_TO_PREDICT))
             part->dropped[row] = true;
     }
+    if (s->has_extras)
+        TGR_TRY(tgr_screen_extras(s->draft, part, row, error));
     for (size_t c = 0; part->dropped[row] && c < part->width; c++)
         tgr_part_replace(part, row, c, tgr_word_cell(TGR_NO_WORD));
     part->kept += !part->dropped[row];
@@ -81,11 +85,14 @@ static tgr_status screen_part(const tgr_draft *draft, tgr_part *part, tgr_error 
     for (size_t r = 0; status == TGR_OK && r < part->rows; r++)
         status = screen_row(&s, r, error);
     free(s.used);
+    if (status == TGR_OK && part->kept == 0 && part->weightless > 0)
+        return tgr_fail(error, TGR_INVALID, "%s has no rows left: its weights are all zero",
+                        part->name);
     if (status == TGR_OK && part->kept == 0)
-        return tgr_fail(error, TGR_INVALID,
-                        "%s has no rows left: each of its %zu rows has a missing %s", part->name,
-                        part->rows,
-                        s.drop ? "cell. Use --missing mean, or --ignore" : "label or site");
+        return tgr_fail(
+            error, TGR_INVALID, "%s has no rows left: each of its %zu rows has a missing %s",
+            part->name, part->rows,
+            s.drop ? "cell. Use --missing mean, or --ignore" : tgr_vital_cells(draft->encoding));
     return status;
 }
 

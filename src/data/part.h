@@ -10,8 +10,6 @@
 #include "data/encoding.h"
 #include "data/table.h"
 
-#define TGR_NO_COLUMN SIZE_MAX
-
 /* A cell is a double. A NaN's payload is 0 if the cell is empty, or else 1 plus the number of a
  * word of its column. A word is any text as it was spelled, also that of a number or a date. */
 static inline double tgr_word_cell(size_t word) {
@@ -69,6 +67,8 @@ typedef struct {
     char separator;      /* between the cells of a file */
     bool finite_only;    /* a NaN is a fault, unless the option `missing` or `na` is set */
 
+    const double *extras[TGR_EXTRAS]; /* the caller's arrays, if those are given apart */
+
     /* Where features come as a matrix, the cells are just the labels, or there are none. */
     bool is_matrix;
     tgr_table matrix;
@@ -81,6 +81,7 @@ typedef struct {
     int32_t *site;     /* per row, if a column names the sites */
     bool *positive;    /* per row, under the option `positive` */
     size_t kept, filled_cells;
+    size_t weightless; /* rows that were dropped for a weight of 0 */
 } tgr_part;
 
 /* The `room` of a column that may hold classes, and of one that is known to hold text. */

@@ -337,7 +337,7 @@ tgr_status tgr_protect_matrices(tgr_draft *draft, tgr_error *error) {
         tgr_part *part = &draft->parts[p];
         if (!part->is_matrix)
             continue;
-        TGR_TRY(tgr_require_rows(draft, part->name, part->rows, error));
+        TGR_TRY(tgr_require_rows(draft, part->name, part->matrix.rows, error));
         matrix_column *columns = tgr_zeros(part->matrix.columns, sizeof *columns);
         if (!columns)
             return tgr_no_memory(error);

@@ -24,7 +24,7 @@ typedef enum { SKIPPED, NUMBERS, WORDS, EVENTS } treatment;
 static treatment treatment_of(const tgr_draft *draft, const tgr_part *part, size_t field) {
     const tgr_encoding *encoding = draft->encoding;
     tgr_role role = encoding->fields[field].role;
-    if (role == TGR_IGNORED || field == draft->choices.site)
+    if (role == TGR_IGNORED || role == TGR_TIME || field == draft->choices.site)
         return SKIPPED;
     bool classes = role == TGR_LABEL && tgr_encoding_classes(encoding) > 0;
     if (role == TGR_LABEL && encoding->positive &&

@@ -9,7 +9,8 @@ static bool is_quantity(tgr_cell_kind kind, bool dates) {
 
 static tgr_status refuse_stray(const tgr_draft *draft, const tgr_part *part, size_t field,
                                size_t row, tgr_error *error) {
-    bool choosing = draft->purpose == TGR_TO_TRAIN && !part->is_matrix;
+    bool choosing = draft->purpose == TGR_TO_TRAIN && !part->is_matrix &&
+                    !tgr_is_extra(draft->encoding->fields[field].role);
     return tgr_part_fail(
         part, row, error, "'%s' in '%s' is not a %s%s. Correct the cell, %s",
         tgr_part_show(part, row, part->column_of[field]).text, tgr_field_title(draft, field).text,

@@ -2,6 +2,21 @@
 #include "base/memory.h"
 #include "data/steps.h"
 
+static tgr_status assign_extras(tgr_draft *draft, tgr_error *error) {
+    for (tgr_extra extra = 0; extra < TGR_EXTRAS; extra++) {
+        size_t f = draft->choices.extras[extra];
+        if (f == TGR_NO_COLUMN)
+            continue;
+        const struct tgr_column_choice *choice = &draft->choices.columns[f];
+        tgr_field *field = &draft->encoding->fields[f];
+        if (choice->listed || (field->role != TGR_NUMERIC && field->role != TGR_IGNORED))
+            return tgr_fail(error, TGR_INVALID, "--%s names '%s', which already has another use",
+                            tgr_extra_option(extra), tgr_field_title(draft, f).text);
+        field->role = tgr_role_of(extra);
+    }
+    return TGR_OK;
+}
+
 static tgr_status assign_roles(tgr_draft *draft, tgr_error *error) {
     tgr_encoding *encoding = draft->encoding;
     const tgr_choices *choices = &draft->choices;
@@ -27,6 +42,7 @@ static tgr_status assign_roles(tgr_draft *draft, tgr_error *error) {
             encoding->fields[f].role = feature && choice->listed ? TGR_ONE_HOT : TGR_SITE;
     }
     encoding->fields[encoding->label].role = TGR_LABEL;
+    TGR_TRY(assign_extras(draft, error));
     const struct tgr_column_choice *first = &choices->columns[0];
     if (draft->row_names && encoding->fields[0].role == TGR_NUMERIC &&
         !(first->listed || first->categorical || first->numeric)) {
@@ -38,8 +54,9 @@ static tgr_status assign_roles(tgr_draft *draft, tgr_error *error) {
 }
 
 static tgr_status refuse_column_options(const tgr_draft *draft, tgr_error *error) {
-    static const size_t options[] = {TGR_FIELD(label), TGR_FIELD(ignore), TGR_FIELD(features),
-                                     TGR_FIELD(categorical), TGR_FIELD(numeric)};
+    static const size_t options[] = {
+        TGR_FIELD(label),   TGR_FIELD(ignore),     TGR_FIELD(features), TGR_FIELD(categorical),
+        TGR_FIELD(numeric), TGR_FIELD(row_weight), TGR_FIELD(exposure), TGR_FIELD(time)};
     const char *option = tgr_site_option(draft->settings) ? "split column:NAME" : NULL;
     for (size_t i = 0; i < TGR_LENGTH(options); i++)
         if (tgr_options_has(draft->options, tgr_field_name(options[i])))

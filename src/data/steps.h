@@ -21,6 +21,12 @@ tgr_step tgr_protect_matrices, tgr_protect_cells;                   /* privacy.c
 tgr_step tgr_protect_gaps, tgr_protect_classes, tgr_protect_labels; /* privacy.c */
 tgr_step tgr_offer_profiles;                                        /* profiles.c */
 tgr_step tgr_compare_sites;                                         /* disagreement.c */
+tgr_step tgr_drop_weightless_rows, tgr_find_extras;                 /* extras.c */
+tgr_step tgr_encode_extras, tgr_protect_weights;                    /* extras.c */
+tgr_step tgr_offer_events, tgr_check_events;                        /* events.c */
+tgr_step tgr_offer_site_names, tgr_choose_site_intercepts;          /* site_intercepts.c */
+tgr_step tgr_place_rows_at_sites, tgr_add_site_intercepts;          /* site_intercepts.c */
+tgr_step tgr_choose_references;                                     /* references.c */
 tgr_step tgr_encode_rows;                                           /* encode.c */
 tgr_step tgr_offer_report, tgr_describe;                            /* describe.c */
 

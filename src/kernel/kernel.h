@@ -61,7 +61,8 @@ typedef enum {
     TGR_KERNEL_SCALAR,
     TGR_KERNEL_SQUARED,
     TGR_KERNEL_LOGISTIC,
-    TGR_KERNEL_SOFTMAX
+    TGR_KERNEL_SOFTMAX,
+    TGR_KERNEL_POISSON
 } tgr_loss_kernel;
 
 /* Returns a loss's value, and writes its derivative in the score. */
@@ -75,7 +76,8 @@ typedef struct {
     tgr_scalar_loss *evaluate; /* and its `parameter`, for TGR_KERNEL_SCALAR */
     double parameter;
     bool intercept;
-    double weight; /* of each row's loss */
+    double weight;          /* of each row's loss */
+    const void *row_weight; /* per row of the table: a factor on that; NULL for 1 */
 } tgr_linear;
 
 /* Where a gradient is being summed. */

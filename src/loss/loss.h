@@ -25,13 +25,20 @@ typedef struct {
     tgr_loss_task task;
     double parameter; /* the default of the positive number in "name:NUMBER"; 0 if there is none */
 
+    bool counts_events; /* the target is a number of events, and exp(z) their rate */
+    const char *ratio;  /* what exp(a weight) is called, if it has a name */
+
+    /* The loss is one of a whole stratum's scores. It then has none of the functions below, and
+     * loss/partial_likelihood.h takes their place. */
+    bool stratified;
+
     /* The value and derivative: a vector kernel, or else a function of one score. */
     tgr_loss_kernel kernel;
     tgr_scalar_loss *evaluate;
 
     /* Writes h, where the Hessian in z is diag(h), or diag(h) − h hᵀ for TGR_MULTICLASS. */
     void (*curvature)(const tgr_loss_point *at, double *h);
-    double curvature_bound; /* on that Hessian's eigenvalues, at every z */
+    double curvature_bound; /* on that Hessian's eigenvalues; at z = 0 if there is none for all z */
     bool quadratic;         /* the curvature is the same at every z */
     bool linear_tails;      /* |ℓ′| is at most the parameter */
     bool of_residual;       /* ℓ depends on z − y alone, so targets may be shifted */

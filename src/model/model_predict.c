@@ -41,6 +41,12 @@ tgr_status tgr_model_predict(const tgr_model *model, const tgr_data *data, tgr_p
     size_t overflow = 0;
     TGR_TRY(tgr_shape_predict(&model->shape, model->stored, &data->table, kind,
                               tgr_thread_limit(options), result, &overflow, error));
+    for (size_t r = 0; data->exposure && model->shape.loss->counts_events && r < overflow; r++) {
+        result[r] = kind == TGR_PREDICT_SCORES ? result[r] + log(data->exposure[r])
+                                               : result[r] * data->exposure[r];
+    }
+    for (size_t r = 0; model->shape.loss->counts_events && r < overflow; r++)
+        overflow = isfinite(result[r]) ? overflow : r;
     if (overflow < data->table.rows)
         return tgr_fail(error, TGR_INVALID, "the prediction for row %zu overflows", overflow + 1);
     return TGR_OK;

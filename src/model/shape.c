@@ -41,6 +41,7 @@ static tgr_status parse_linear(const char *model, size_t classes, tgr_shape *sha
                         model);
     }
     shape->parameter = loss->parameter;
+    shape->intercept = shape->intercept && !loss->stratified; /* the baseline hazard absorbs it */
     if (*parameter && !(tgr_parse_real(parameter, &shape->parameter) && shape->parameter > 0))
         return tgr_fail(error, TGR_INVALID,
                         "--model %s takes a positive number, as in %s:2, not '%s'", loss->name,

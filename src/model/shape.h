@@ -39,6 +39,11 @@ static inline bool tgr_shape_is_scalar(const tgr_shape *shape) {
     return shape->layers == 1 && shape->width[1] == 1;
 }
 
+/* Whether adding a constant to a feature leaves the best fit as it is. */
+static inline bool tgr_shape_absorbs_shifts(const tgr_shape *shape) {
+    return shape->intercept || shape->loss->stratified;
+}
+
 /* Where a layer's parameters start. For layer == shape->layers, the number of parameters. */
 size_t tgr_shape_offset(const tgr_shape *shape, int layer);
 

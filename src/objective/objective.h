@@ -227,7 +227,7 @@ struct tgr_objective {
         rows;            /* in the gradients of all nodes, likewise; without data, a node is one */
     double refresh_work; /* per node; 0 if the curvature never changes */
 
-    /* If f falls below this, there is no finite optimum; 0 if there is always one. */
+    /* If f falls below this, there may well be no finite optimum; 0 if there is always one. */
     double separable_below;
 
     tgr_preconditioner preconditioner; /* that the engine applies */

@@ -42,6 +42,7 @@ typedef enum {
     TGR_DATE_ORDER_YMD
 } tgr_date_order_setting;
 typedef enum { TGR_TASK_AUTO, TGR_TASK_CLASSIFICATION, TGR_TASK_REGRESSION } tgr_task_setting;
+typedef enum { TGR_CLASS_WEIGHT_NONE, TGR_CLASS_WEIGHT_BALANCED } tgr_class_weight_setting;
 typedef enum { TGR_WEIGHTING_ROWS, TGR_WEIGHTING_NODES } tgr_weighting_setting;
 typedef enum {
     TGR_PRECONDITION_AUTO,
@@ -59,6 +60,7 @@ typedef enum {
  * that uses it parses. An option with no value and no default is NULL or 0. */
 typedef struct {
     const char *label, *ignore, *features, *categorical, *numeric, *positive, *na, *recode;
+    const char *row_weight, *exposure, *time, *reference, *at_site;
     tgr_missing_setting missing;
     tgr_header_setting header;
     tgr_decimal_setting decimal;
@@ -71,7 +73,8 @@ typedef struct {
     tgr_task_setting task;
     tgr_real_setting l2;
     double l1, nonconvex;
-    bool no_intercept;
+    bool no_intercept, site_intercepts, inference, robust;
+    tgr_class_weight_setting class_weight;
     tgr_weighting_setting weighting;
 
     const char *network, *weights;

@@ -28,6 +28,33 @@ static void add_rows(const tgr_risk *risk, const tgr_linear *shard, tgr_summatio
     }
 }
 
+/* A stratified loss needs all of a node's scores before it has any derivative. */
+static void add_stratum(const tgr_risk *risk, int32_t local_index, const tgr_linear *shard,
+                        tgr_summation *sum, int thread) {
+    const tgr_kernels *kernels = risk->base.host.kernels;
+    tgr_layers *layers = &risk->layers[thread];
+    tgr_stratum stratum = tgr_risk_stratum(risk, local_index);
+    tgr_rows rows = shard->rows;
+    size_t first = rows.begin, end = first + rows.count;
+    for (; rows.begin < end; rows.begin += TGR_LAYER_ROWS) {
+        rows.count = TGR_MIN(TGR_LAYER_ROWS, end - rows.begin);
+        kernels->widen(risk->scores + rows.begin, tgr_layers_forward(layers, &rows, sum->x),
+                       rows.count);
+    }
+    double loss = 0;
+    tgr_partial_likelihood(&stratum, risk->scores + first, risk->merges + first,
+                           sum->loss ? &loss : NULL);
+    if (sum->loss)
+        *sum->loss += shard->weight * loss;
+    for (rows.begin = first; rows.begin < end; rows.begin += TGR_LAYER_ROWS) {
+        rows.count = TGR_MIN(TGR_LAYER_ROWS, end - rows.begin);
+        kernels->narrow(layers->output[0], risk->scores + rows.begin, rows.count);
+        tgr_scale(kernels, layers->output[0], shard->weight, layers->output[0], rows.count);
+        tgr_layers_backward(layers, &rows, sum);
+        sum->fresh = false;
+    }
+}
+
 /* Draws with replacement, and weighs the rows so that the gradient is unbiased. */
 static void add_batch(const tgr_risk *risk, const tgr_linear *shard, tgr_random *random,
                       tgr_summation *sum, int thread) {
@@ -93,7 +120,8 @@ static double diagonal_penalty(const tgr_risk *risk, const void *x) {
     return risk->spec.l2 / 2 * squares;
 }
 
-/* The kernels know only a diagonal penalty, so any other is added afterwards, in doubles. */
+/* The kernels know only one penalty for all features, so any other is added afterwards, in doubles.
+ */
 static void add_mixed_penalty(const tgr_risk *risk, const tgr_summation *sum, int thread) {
     const tgr_kernels *kernels = risk->base.host.kernels;
     size_t d = risk->base.dimension;
@@ -134,7 +162,9 @@ bool tgr_risk_gradient(tgr_objective *objective, const tgr_gradient_call *call) 
             .l2 = risk->wide ? 0 : risk->spec.l2};
         if (sum.loss)
             *sum.loss = risk->wide ? 0 : diagonal_penalty(risk, sum.x);
-        if (!call->exact && risk->spec.batch > 0 && risk->spec.batch < shard.rows.count) {
+        if (risk->fate) {
+            add_stratum(risk, local_index, &shard, &sum, call->thread);
+        } else if (!call->exact && risk->spec.batch > 0 && risk->spec.batch < shard.rows.count) {
             tgr_random random =
                 tgr_random_stream(host->seed, TGR_RANDOM_BATCH, host->local_node[local_index],
                                   call->iteration, call->sample);

@@ -18,7 +18,7 @@ static void weigh_rows(const tgr_gram_job *job, const tgr_chunk *chunk, double *
     else
         f64->fill(weights, 1, chunk->model.rows.count);
     for (size_t k = 0; k < job->matrices; k++, weights += TGR_LAYER_ROWS)
-        tgr_scale(f64, weights, chunk->model.weight, weights, chunk->model.rows.count);
+        tgr_apply_row_weights(chunk, 1, weights);
 }
 
 static void read_row(const tgr_gram_job *job, const tgr_rows *rows, size_t r, double *restrict u) {
@@ -43,38 +43,102 @@ static size_t read_entries(const tgr_gram_job *job, const tgr_rows *rows, size_t
     return count;
 }
 
+/* At most TGR_LAYER_ROWS dense vectors, in a worker's scratch. */
+typedef struct {
+    const tgr_kernels *f64;
+    size_t size, stride, count;
+    double *u, *scaled, *weights;
+} block;
+
+static block block_for(const tgr_gram_job *job, const tgr_chunk *chunk) {
+    size_t size = size_of(chunk->worker->risk, job), stride = tgr_round_up(size, 8);
+    double *u = chunk->worker->scratch, *scaled = u + TGR_LAYER_ROWS * stride;
+    return (block){chunk->worker->layers.kernels,   size, stride, 0, u, scaled,
+                   scaled + TGR_LAYER_ROWS * stride};
+}
+
+/* matrix += Σ weight u uᵀ. */
+static void add_block(const block *b, const double *weights, double *matrix) {
+    for (size_t r = 0; r < b->count; r++)
+        tgr_scale(b->f64, b->scaled + r * b->stride, weights[r], b->u + r * b->stride, b->size);
+    for (size_t top = 0; top < b->size; top += BAND) {
+        double *band = matrix + top * b->size + top;
+        b->f64->product(&(tgr_product){.m = TGR_MIN(BAND, b->size - top),
+                                       .n = b->size - top,
+                                       .k = b->count,
+                                       .a = b->u + top,
+                                       .a_row = 1,
+                                       .a_column = b->stride,
+                                       .b = b->scaled + top,
+                                       .b_row = b->stride,
+                                       .start = band,
+                                       .start_row = b->size,
+                                       .scale = 1,
+                                       .c = band,
+                                       .c_row = b->size});
+    }
+}
+
 static void add_dense(const void *context, const tgr_chunk *chunk, double *sum) {
     const tgr_gram_job *job = context;
-    const tgr_kernels *f64 = chunk->worker->layers.kernels;
-    size_t size = size_of(chunk->worker->risk, job), count = chunk->model.rows.count;
-    size_t stride = tgr_round_up(size, 8);
-    double *u = chunk->worker->scratch, *scaled = u + TGR_LAYER_ROWS * stride;
-    double *weights = scaled + TGR_LAYER_ROWS * stride;
-    weigh_rows(job, chunk, weights);
-    for (size_t r = 0; r < count; r++) {
-        u[r * stride + size - 1] = 1; /* the intercept's, or overwritten next */
-        read_row(job, &chunk->model.rows, r, u + r * stride);
+    block b = block_for(job, chunk);
+    weigh_rows(job, chunk, b.weights);
+    for (; b.count < chunk->model.rows.count; b.count++) {
+        b.u[b.count * b.stride + b.size - 1] = 1; /* the intercept's, or overwritten next */
+        read_row(job, &chunk->model.rows, b.count, b.u + b.count * b.stride);
     }
-    for (size_t k = 0; k < job->matrices; k++, weights += TGR_LAYER_ROWS) {
-        for (size_t r = 0; r < count; r++)
-            tgr_scale(f64, scaled + r * stride, weights[r], u + r * stride, size);
-        for (size_t top = 0; top < size; top += BAND) {
-            double *band = sum + (k * size + top) * size + top;
-            f64->product(&(tgr_product){.m = TGR_MIN(BAND, size - top),
-                                        .n = size - top,
-                                        .k = count,
-                                        .a = u + top,
-                                        .a_row = 1,
-                                        .a_column = stride,
-                                        .b = scaled + top,
-                                        .b_row = stride,
-                                        .start = band,
-                                        .start_row = size,
-                                        .scale = 1,
-                                        .c = band,
-                                        .c_row = size});
-        }
+    for (size_t k = 0; k < job->matrices; k++)
+        add_block(&b, b.weights + k * TGR_LAYER_ROWS, sum + k * b.size * b.size);
+}
+
+/* Reads a row, dense or sparse, into `u`. It uses the block's `scaled`. */
+static void read_whole_row(const tgr_gram_job *job, const tgr_rows *rows, size_t r, const block *b,
+                           double *u) {
+    if (!rows->first) {
+        read_row(job, rows, r, u);
+        return;
     }
+    int32_t *places = (int32_t *)(b->scaled + b->size + 1);
+    memset(u, 0, b->size * sizeof *u);
+    for (size_t e = read_entries(job, rows, r, b->scaled, places); e-- > 0;)
+        u[places[e]] = b->scaled[e];
+}
+
+static void add_merge(const tgr_gram_job *job, const tgr_chunk *chunk, size_t position,
+                      double *restrict joined, const double *restrict joining, block *b,
+                      double *sum) {
+    const tgr_merge merge = job->merges[position];
+    double *restrict contrast = b->u + b->count * b->stride;
+    for (size_t j = 0; j < b->size; j++) {
+        contrast[j] = joining[j] - joined[j];
+        joined[j] = tgr_merged_mean(&merge, joined[j], joining[j]);
+    }
+    b->weights[b->count] = chunk->model.weight * (merge.curvature + job->damping);
+    b->count += merge.rest > 0 && b->weights[b->count] > 0;
+    if (b->count == TGR_LAYER_ROWS) {
+        add_block(b, b->weights, sum);
+        b->count = 0;
+    }
+}
+
+/* The means of the risk set and of the group last from one chunk of a node to the next. */
+static void add_contrasts(const void *context, const tgr_chunk *chunk, double *sum) {
+    const tgr_gram_job *job = context;
+    const tgr_risk *risk = chunk->worker->risk;
+    block b = block_for(job, chunk);
+    double *set = b.weights + TGR_LAYER_ROWS, *group = set + b.stride, *row = group + b.stride;
+    if (chunk->position == risk->first[chunk->node])
+        memset(set, 0, b.size * sizeof *set);
+    for (size_t r = 0, at = chunk->position; r < chunk->model.rows.count; r++, at++) {
+        bool tied = risk->fate[at] == TGR_TIED_EVENT;
+        read_whole_row(job, &chunk->model.rows, r, &b, tied ? row : group);
+        if (tied)
+            add_merge(job, chunk, at - 1, group, row, &b, sum);
+        if (at + 1 == risk->first[chunk->node + 1] || risk->fate[at + 1] != TGR_TIED_EVENT)
+            add_merge(job, chunk, at, set, group, &b, sum);
+    }
+    if (b.count > 0)
+        add_block(&b, b.weights, sum);
 }
 
 static void add_sparse(const void *context, const tgr_chunk *chunk, double *sum) {
@@ -105,9 +169,12 @@ static void add_sparse(const void *context, const tgr_chunk *chunk, double *sum)
 tgr_row_job tgr_gram_rows(const tgr_risk *risk, const tgr_gram_job *job, double *grams) {
     size_t size = size_of(risk, job);
     return (tgr_row_job){.length = job->matrices * size * size,
-                         .scratch = (2 * tgr_round_up(size, 8) + job->matrices) * TGR_LAYER_ROWS,
+                         .scratch = (2 * tgr_round_up(size, 8) + job->matrices) * TGR_LAYER_ROWS +
+                                    3 * tgr_round_up(size, 8),
                          .context = job,
-                         .add = risk->table.first ? add_sparse : add_dense,
+                         .add = job->merges         ? add_contrasts
+                                : risk->table.first ? add_sparse
+                                                    : add_dense,
                          .total = grams};
 }
 

@@ -18,6 +18,11 @@ typedef struct {
     size_t matrices;
     tgr_row_weights *weigh;
     const void *context;
+
+    /* If not NULL, by position: the one matrix is of these merges' contrasts of the rows, with
+     * their curvature plus `damping` as weights. That is the Hessian of a stratified loss. */
+    const tgr_merge *merges;
+    double damping;
 } tgr_gram_job;
 
 /* Only the upper triangles of the square matrices are valid. Collective. */

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "risk/gradient.h"
 #include "risk/rewrite.h"
+#include "risk/weights.h"
 
 typedef struct {
     tgr_risk risk;
@@ -144,5 +145,6 @@ tgr_status tgr_mlp_new(const tgr_host *host, const tgr_risk_spec *spec, tgr_data
     self->risk.base.deep = spec->shape.layers > 1;
     self->target_variance = 1;
     *risk = &self->risk;
-    return tgr_risk_init(*risk, host, spec, data, shards, error);
+    TGR_TRY(tgr_risk_init(*risk, host, spec, data, shards, error));
+    return tgr_weigh_rows(*risk, error);
 }

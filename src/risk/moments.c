@@ -57,7 +57,7 @@ static void add_moments(const void *context, const tgr_chunk *chunk, double *sum
     if (job->weigh)
         job->weigh(job->context, chunk, weights);
     for (size_t r = 0; r < rows->count; r++) {
-        double weight = chunk->model.weight * (job->weigh ? weights[r] : 1);
+        double weight = tgr_row_weight(chunk, r) * (job->weigh ? weights[r] : 1);
         if (!rows->first)
             add_dense_row(values + r * d, job->centre, d, weight, job->powers, sum);
         for (int64_t e = rows->first ? rows->first[r] : 0; rows->first && e < rows->first[r + 1];
@@ -196,7 +196,7 @@ static tgr_status measure(tgr_row_sums *sums, tgr_scaling *scaling, double *mome
     }
     scaling->target_size = rest[4] > 0 ? exp2(rest[3] / rest[4]) : 0;
     for (size_t j = 0; j < d; j++)
-        if (!risk->spec.shape.intercept ||
+        if (!tgr_shape_absorbs_shifts(&risk->spec.shape) ||
             (scaling->wary && centre[j] * centre[j] <= scaling->variance[j]))
             centre[j] = 0;
     return TGR_OK;

@@ -13,7 +13,7 @@ typedef struct {
     bool *gapless;           /* every row stores a value, as in a dense table */
 
     /* What sums of products take off a feature first, so that they do not cancel: its mean, if the
-     * model has an intercept and the feature is gapless; otherwise 0. */
+     * model absorbs shifts and the feature is gapless; otherwise 0. */
     double *centre;
 
     /* Set by the caller: do not centre a feature whose mean is within a standard deviation of 0.
@@ -35,9 +35,10 @@ tgr_status tgr_scaling_measure(tgr_row_sums *sums, tgr_scaling *scaling, tgr_err
 void tgr_scaling_release(tgr_scaling *scaling);
 
 /* Whether a feature repeats the intercept, so that its best weight is 0. */
-static inline bool tgr_is_constant(const tgr_risk *risk, const tgr_scaling *scaling, size_t j) {
-    return risk->spec.shape.intercept && j < risk->table.columns && scaling->variance[j] == 0 &&
-           scaling->mean[j] != 0;
+static inline bool tgr_repeats_intercept(const tgr_risk *risk, const tgr_scaling *scaling,
+                                         size_t j) {
+    return tgr_shape_absorbs_shifts(&risk->spec.shape) && j < risk->table.columns &&
+           scaling->variance[j] == 0 && scaling->mean[j] != 0;
 }
 
 /* Sets `ceiling`, unless it is known. */

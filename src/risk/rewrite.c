@@ -30,6 +30,8 @@ static tgr_status find_used(const tgr_risk *risk, uint64_t *used, size_t words, 
         for (int64_t e = table->first[row]; e < table->first[row + 1]; e++)
             used[table->column[e] / 64] |= UINT64_C(1) << table->column[e] % 64;
     }
+    for (size_t j = tgr_penalised_features(risk); j < table->columns; j++) /* they must stay last */
+        used[j / 64] |= UINT64_C(1) << j % 64;
     tgr_count_sums(&risk->base.host, 1, (double)words);
     return tgr_group_reduce(group, unite, (double *)used, words, error);
 }
@@ -161,7 +163,7 @@ tgr_status tgr_remove_offsets(tgr_risk *risk, tgr_row_sums *sums, tgr_scaling *s
                               tgr_error *error) {
     tgr_basis *basis = &risk->basis;
     const tgr_shape *shape = &risk->spec.shape;
-    if (!shape->intercept)
+    if (!tgr_shape_absorbs_shifts(shape))
         return TGR_OK;
     /* Shifting the targets needs no copy, so a smaller offset is worth it. */
     if (shape->loss->of_residual && pow(scaling->target_mean, 2) > scaling->target_variance) {

@@ -10,6 +10,7 @@ enum {
     PART_WORK = 1 << 18,     /* multiply-adds that make a part worth a thread */
     COPIED_BYTES = 48 << 20, /* a table up to this size is always copied into node order */
     LAYER_OVERHEAD = 2000,   /* of going through a layer at all */
+    STRATUM_OVERHEAD = 100,  /* a row's part in the partial likelihood */
     ROW_OVERHEAD = 24,       /* the loss of a row, in multiply-adds */
     SPARSE_OVERHEAD = 4      /* a sparse entry, in dense ones */
 };
@@ -18,6 +19,7 @@ tgr_linear tgr_risk_shard(const tgr_risk *risk, int32_t local_index) {
     tgr_linear shard = tgr_shape_loss_on(&risk->spec.shape, tgr_rows_of(&risk->table), risk->target,
                                          risk->base.host.nodes / risk->total_rows);
     shard.rows.index = risk->index;
+    shard.row_weight = risk->row_weight;
     tgr_select_shard(risk, local_index, &shard);
     return shard;
 }
@@ -34,6 +36,8 @@ double tgr_risk_penalty(const tgr_risk *risk, size_t outputs, const double *x, d
     memcpy(gradient, x, weights * sizeof(double));
     if (risk->basis.mixtures)
         tgr_basis_map(&risk->basis, TGR_TO_USER, features, outputs, false, gradient);
+    size_t penalised = tgr_penalised_features(risk) * outputs;
+    f64->fill(gradient + penalised, 0, weights - penalised);
     double squares = f64->dot(gradient, gradient, weights);
     tgr_scale(f64, gradient, risk->spec.l2, gradient, weights);
     if (risk->basis.mixtures)
@@ -59,6 +63,13 @@ void tgr_risk_release(tgr_risk *risk) {
     if (risk->target != risk->label)
         free(risk->target);
     free(risk->label);
+    if (risk->row_weight != risk->weight)
+        free(risk->row_weight);
+    free(risk->weight);
+    free(risk->exposure);
+    free(risk->fate);
+    free(risk->scores);
+    free(risk->merges);
     free(risk->layers);
     free(risk->first);
     free(risk->node_work);
@@ -104,20 +115,41 @@ static bool worth_copying(const tgr_risk *risk, bool in_order) {
            (risk->spec.batch == 0 && !risk->spec.few_passes && 4 * bytes <= tgr_memory_limit());
 }
 
+/* Puts each node's rows in the order of a stratum. */
+static bool order_strata(tgr_risk *risk, const tgr_data *data) {
+    size_t rows = tgr_risk_local_rows(risk);
+    risk->fate = tgr_zeros(rows, sizeof *risk->fate);
+    risk->scores = tgr_aligned(rows, sizeof *risk->scores);
+    risk->merges = tgr_aligned(rows, sizeof *risk->merges);
+    bool ready = risk->fate && risk->scores && risk->merges;
+    for (int32_t i = 0; ready && i < risk->base.host.local_count; i++)
+        ready =
+            tgr_order_stratum(risk->index + risk->first[i], risk->first[i + 1] - risk->first[i],
+                              data->time, data->target, data->weight, risk->fate + risk->first[i]);
+    return ready;
+}
+
+/* Copies an array of the data, if it has that, into the order of the positions. */
+static bool gather(const tgr_risk *risk, const double *by_row, double **by_position) {
+    size_t rows = tgr_risk_local_rows(risk);
+    *by_position = by_row ? tgr_aligned(rows, sizeof(double)) : NULL;
+    for (size_t r = 0; *by_position && r < rows; r++)
+        (*by_position)[r] = by_row[risk->index[r]];
+    return *by_position || !by_row;
+}
+
 static tgr_status take_rows(tgr_risk *risk, tgr_data *data, const tgr_shards *shards,
                             tgr_error *error) {
     risk->table = data->table;
     risk->data = tgr_data_retain(data);
-    if (!list_rows(risk, data, shards))
-        return tgr_no_memory(error);
-    size_t rows = tgr_risk_local_rows(risk);
-    if (!(risk->label = tgr_aligned(rows, sizeof(double))))
+    if (!list_rows(risk, data, shards) ||
+        (risk->spec.shape.loss->stratified && !order_strata(risk, data)) ||
+        !gather(risk, data->target, &risk->label) || !gather(risk, data->weight, &risk->weight) ||
+        !gather(risk, data->exposure, &risk->exposure))
         return tgr_no_memory(error);
     bool in_order = true;
-    for (size_t r = 0; r < rows; r++) {
-        risk->label[r] = data->target[risk->index[r]];
-        in_order = in_order && risk->index[r] == r;
-    }
+    for (size_t r = 0; in_order && r < tgr_risk_local_rows(risk); r++)
+        in_order = risk->index[r] == r;
     if (in_order) {
         free(risk->index);
         risk->index = NULL;
@@ -133,8 +165,9 @@ static double work_of(const tgr_risk *risk, double rows) {
     const tgr_shape *shape = &risk->spec.shape;
     double per_entry = (double)shape->width[1] + (risk->table.first ? SPARSE_OVERHEAD : 0);
     double later = (double)(risk->base.dimension - tgr_shape_offset(shape, 1));
-    double per_row = 2 * per_entry * risk->total_entries / risk->total_rows + 3 * later +
-                     ROW_OVERHEAD * (double)shape->width[shape->layers];
+    double per_row =
+        2 * per_entry * risk->total_entries / risk->total_rows + 3 * later +
+        (risk->fate ? STRATUM_OVERHEAD : ROW_OVERHEAD) * (double)shape->width[shape->layers];
     double per_call = tgr_shape_is_scalar(shape) ? 0 : LAYER_OVERHEAD * shape->layers;
     return rows * per_row + per_call + (double)risk->base.dimension;
 }
@@ -152,7 +185,8 @@ static void plan_work(tgr_risk *risk) {
     base->work = work_of(risk, fmin(batch_limit(risk), mean_rows));
     double parts = base->exact_work / (PART_WORK + 64 * (double)base->dimension);
     risk->parts = 1;
-    while (host->nodes < TGR_MOST_PARTS && 2 * risk->parts <= fmin(parts, TGR_MOST_PARTS))
+    while (!risk->fate && host->nodes < TGR_MOST_PARTS &&
+           2 * risk->parts <= fmin(parts, TGR_MOST_PARTS))
         risk->parts *= 2;
     base->own_threads = !base->noisy && risk->parts > 1 && host->local_count < 2 * host->threads &&
                         host->local_count % host->threads != 0 && risk->parts > host->local_count;
@@ -190,21 +224,22 @@ tgr_status tgr_risk_init(tgr_risk *risk, const tgr_host *host, const tgr_risk_sp
     return tgr_risk_recount(risk, error);
 }
 
-static bool make_targets(tgr_risk *risk) {
+/* An array by position, as one by row of the table in the run's precision. It may be the same. */
+static bool scatter(const tgr_risk *risk, double *by_position, void **by_row) {
     const tgr_kernels *kernels = risk->base.host.kernels;
-    bool same = kernels->precision == TGR_F64 && !risk->index;
-    risk->target = same ? risk->label : tgr_aligned(risk->table.rows, kernels->size);
-    for (size_t r = 0; risk->target && !same && r < tgr_risk_local_rows(risk); r++)
-        kernels->narrow(tgr_real_at(kernels, risk->target, risk->index ? risk->index[r] : r),
-                        &risk->label[r], 1);
-    return risk->target != NULL;
+    bool same = !by_position || (kernels->precision == TGR_F64 && !risk->index);
+    *by_row = same ? by_position : tgr_aligned(risk->table.rows, kernels->size);
+    for (size_t r = 0; *by_row && !same && r < tgr_risk_local_rows(risk); r++)
+        kernels->narrow(tgr_real_at(kernels, *by_row, risk->index ? risk->index[r] : r),
+                        &by_position[r], 1);
+    return same || *by_row;
 }
 
 static bool make_workspaces(tgr_risk *risk) {
     tgr_objective *base = &risk->base;
     const tgr_host *host = &base->host;
     size_t stride = tgr_round_up(base->dimension, TGR_CACHE_LINE) * host->kernels->size;
-    bool mixed = risk->basis.mixtures && risk->spec.l2 > 0;
+    bool mixed = (risk->basis.mixtures || risk->spec.site_features) && risk->spec.l2 > 0;
     risk->part_gradients = tgr_aligned(risk->parts > 1 ? risk->parts * host->threads : 0, stride);
     base->node_work = risk->node_work = tgr_zeros(host->local_count, sizeof(double));
     risk->layers = tgr_zeros(host->threads, sizeof(tgr_layers));
@@ -224,12 +259,18 @@ static tgr_status settle(tgr_risk *risk, double l1, tgr_error *error) {
     const tgr_shape *shape = &risk->spec.shape;
     if (risk->table.precision != kernels->precision)
         TGR_TRY(tgr_risk_own_rows(risk, kernels->precision, error));
-    if (!make_targets(risk) || !make_workspaces(risk) || !tgr_objective_allocate(&risk->base, l1))
+    if (!scatter(risk, risk->label, &risk->target) ||
+        !scatter(risk, risk->weight, &risk->row_weight) || !make_workspaces(risk) ||
+        !tgr_objective_allocate(&risk->base, l1))
         return tgr_no_memory(error);
     for (int layer = 1; l1 > 0 && shape->intercept && layer <= shape->layers; layer++) {
         size_t biases = shape->width[layer], first = tgr_shape_offset(shape, layer) - biases;
         kernels->fill(tgr_real_at(kernels, risk->base.penalty, first), 0, biases); /* unpenalised */
     }
+    if (l1 > 0)
+        kernels->fill(tgr_real_at(kernels, risk->base.penalty,
+                                  tgr_penalised_features(risk) * shape->width[1]),
+                      0, risk->spec.site_features * shape->width[1]);
     risk->base.remapped = risk->basis.count > 0;
     return TGR_OK;
 }

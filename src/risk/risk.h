@@ -1,9 +1,10 @@
-/* A model's loss on data:  f_i(x) = weight_i Σ_{rows of i} loss + (l2/2) ‖weights‖².
+/* A model's loss on data:  f_i(x) = weight_i Σ_{rows of i} w loss + (l2/2) ‖weights‖².
  * This is the part that linear models and MLPs share: the nodes' rows, and their gradients. */
 #ifndef TGR_RISK_RISK_H
 #define TGR_RISK_RISK_H
 
 #include "data/split.h"
+#include "loss/partial_likelihood.h"
 #include "model/layers.h"
 #include "risk/basis.h"
 
@@ -16,6 +17,8 @@ typedef struct {
     size_t batch;     /* 0 for all of a node's rows */
     bool few_passes;  /* the run reads all rows only a few dozen times */
     bool equal_nodes; /* weight_i = 1/rows_i; otherwise n/N, which makes f the pooled objective */
+    bool balanced;    /* every class gets the same total weight */
+    size_t site_features; /* so many last features are intercepts, which have no penalty */
 } tgr_risk_spec;
 
 typedef struct {
@@ -34,11 +37,25 @@ typedef struct {
     void *target;                     /* the same per row of the table, in the run's precision */
     double total_rows, total_entries; /* over all ranks */
 
+    /* The factor w on each row's loss, by position and by row of the table; NULL if all are 1. */
+    double *weight;
+    void *row_weight;
+    double *exposure;       /* per position, until it has become part of w */
+    double total_weight;    /* of all rows, in the user's units */
+    double mean_weight;     /* of w: 1, but for exposures */
+    double curvature_bound; /* the loss's, for these rows */
+
+    /* Under a stratified loss each node is a stratum, and these are per position; otherwise NULL.
+     * The last two are a workspace. */
+    uint8_t *fate;
+    double *scores;
+    tgr_merge *merges;
+
     double *node_work;
     int parts; /* with few nodes, each node's rows are cut in parts for the threads */
     void *part_gradients;
     tgr_layers *layers; /* per thread */
-    double *wide;       /* two vectors per thread, if the penalty is not diagonal */
+    double *wide;       /* two vectors per thread, if the penalty is not l2 × the identity */
 } tgr_risk;
 
 /* Takes this process's rows. With per-rank data, `shards` are those of the local nodes; otherwise,
@@ -65,6 +82,23 @@ static inline size_t tgr_risk_local_rows(const tgr_risk *risk) {
 /* The features, and a 1 if there is an intercept. */
 static inline size_t tgr_risk_inputs(const tgr_risk *risk) {
     return risk->table.columns + risk->spec.shape.intercept;
+}
+
+static inline size_t tgr_penalised_features(const tgr_risk *risk) {
+    return risk->table.columns - risk->spec.site_features;
+}
+
+/* What the losses of a local node's rows are multiplied by in f, besides their own w. */
+static inline double tgr_node_share(const tgr_risk *risk, int32_t local_index) {
+    double rows = (double)(risk->first[local_index + 1] - risk->first[local_index]);
+    return (risk->spec.equal_nodes ? 1 / rows : risk->base.host.nodes / risk->total_rows) /
+           risk->base.host.nodes;
+}
+
+static inline tgr_stratum tgr_risk_stratum(const tgr_risk *risk, int32_t local_index) {
+    size_t first = risk->first[local_index];
+    return (tgr_stratum){risk->first[local_index + 1] - first, risk->fate + first,
+                         risk->weight ? risk->weight + first : NULL};
 }
 
 /* A local node's rows, with their targets and weight. */

@@ -100,7 +100,7 @@ static void pass_over_part(tgr_row_worker *worker, int32_t node, size_t part, si
                            tgr_chunk_adder *add, const void *context, double *sum) {
     const tgr_risk *risk = worker->risk;
     tgr_linear shard = tgr_risk_shard(risk, node);
-    shard.weight /= risk->base.host.nodes;
+    shard.weight = tgr_node_share(risk, node);
     size_t end = shard.rows.begin + shard.rows.count * (part + 1) / parts;
     for (size_t at = shard.rows.begin + shard.rows.count * part / parts; at < end;
          at += TGR_LAYER_ROWS) {
@@ -108,6 +108,7 @@ static void pass_over_part(tgr_row_worker *worker, int32_t node, size_t part, si
         chunk.model.rows.begin = at;
         chunk.model.rows.count = TGR_MIN(TGR_LAYER_ROWS, end - at);
         chunk.model.target = risk->label + at;
+        chunk.model.row_weight = risk->weight ? risk->weight + at : NULL;
         if (tgr_widen_rows(&worker->wide, risk->table.precision, &chunk.model.rows))
             add(context, &chunk, sum);
         else
@@ -118,6 +119,34 @@ static void pass_over_part(tgr_row_worker *worker, int32_t node, size_t part, si
 void tgr_pass_over_node(tgr_row_worker *worker, int32_t node, tgr_chunk_adder *add,
                         const void *context, double *sum) {
     pass_over_part(worker, node, 0, 1, add, context, sum);
+}
+
+static void store_scores(const void *v, const tgr_chunk *chunk, double *scores) {
+    memcpy(scores + chunk->position, tgr_chunk_scores(chunk, v),
+           chunk->model.rows.count * sizeof(double));
+}
+
+double *tgr_node_scores(tgr_row_worker *worker, int32_t node, const double *v, double *scores) {
+    tgr_pass_over_node(worker, node, store_scores, v, scores);
+    return scores + worker->risk->first[node];
+}
+
+void tgr_add_factored_rows(const void *factors, const tgr_chunk *chunk, double *sum) {
+    const tgr_layers *layers = &chunk->worker->layers;
+    tgr_scale(layers->kernels, layers->output[0], chunk->model.weight,
+              (const double *)factors + chunk->position, chunk->model.rows.count);
+    tgr_chunk_add_back(chunk, sum);
+}
+
+void tgr_apply_row_weights(const tgr_chunk *chunk, size_t outputs, double *values) {
+    const tgr_kernels *f64 = chunk->worker->layers.kernels;
+    const double *own = chunk->model.row_weight;
+    size_t count = chunk->model.rows.count;
+    tgr_scale(f64, values, chunk->model.weight, values, count * outputs);
+    if (own && outputs == 1)
+        f64->multiply(values, values, own, count);
+    for (size_t r = 0; own && outputs > 1 && r < count; r++)
+        tgr_scale(f64, values + r * outputs, own[r], values + r * outputs, outputs);
 }
 
 static void add_records(const void *low, const void *high, void *out, size_t bytes) {
@@ -135,6 +164,8 @@ static void add_with_rider(const void *context, const tgr_chunk *chunk, double *
 
 static void sum_unit(tgr_row_worker *worker, const tgr_row_job *job, size_t parts, size_t unit,
                      double *sum) {
+    if (job->begin_node)
+        job->begin_node(job->context, worker, (int32_t)unit);
     if (job->add_node)
         job->add_node(job->context, worker, (int32_t)unit, sum);
     else

@@ -17,7 +17,7 @@ typedef struct {
 
 /* At most TGR_LAYER_ROWS rows of one node. */
 typedef struct {
-    tgr_linear model; /* rows of doubles from number 0 on; its weights add up to 1 over all rows */
+    tgr_linear model; /* rows of doubles from number 0 on; `weight` adds up to 1 over all rows */
     size_t position;  /* of the first row */
     int32_t node;     /* the local index */
     tgr_row_worker *worker;
@@ -31,6 +31,9 @@ struct tgr_row_job {
     size_t scratch; /* doubles per thread */
     const void *context;
     tgr_chunk_adder *add;
+
+    /* May be NULL. Under a stratified loss, it is called before `add` sees a node's first chunk. */
+    void (*begin_node)(const void *context, tgr_row_worker *worker, int32_t node);
 
     /* In place of `add`, for a job that takes a node at a time and may pass over it repeatedly. */
     void (*add_node)(const void *context, tgr_row_worker *worker, int32_t node, double *sum);
@@ -64,6 +67,22 @@ tgr_status tgr_sum_rows(tgr_row_sums *sums, const tgr_row_job *job, double *tota
 /* For `add_node`: one pass over a node's rows. */
 void tgr_pass_over_node(tgr_row_worker *worker, int32_t node, tgr_chunk_adder *add,
                         const void *context, double *sum);
+
+/* For a model with one output. Writes the scores of a node's rows at their positions in `scores`,
+ * and returns where they start. */
+double *tgr_node_scores(tgr_row_worker *worker, int32_t node, const double *v, double *scores);
+
+/* sum += Σ_rows (the row, 1) × the node's share × the entry of `factors` at the row's position. */
+void tgr_add_factored_rows(const void *factors, const tgr_chunk *chunk, double *sum);
+
+/* All that the loss of a chunk's row r is multiplied by. */
+static inline double tgr_row_weight(const tgr_chunk *chunk, size_t r) {
+    const double *own = chunk->model.row_weight;
+    return own ? chunk->model.weight * own[r] : chunk->model.weight;
+}
+
+/* Multiplies each row's `outputs` values by that. */
+void tgr_apply_row_weights(const tgr_chunk *chunk, size_t outputs, double *values);
 
 /* For a linear model with parameters v: the chunk's scores, rows × outputs, in the workspace. */
 static inline double *tgr_chunk_scores(const tgr_chunk *chunk, const double *v) {

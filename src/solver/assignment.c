@@ -16,6 +16,7 @@
 #include "risk/mlp.h"
 #include "solver/identity.h"
 #include "solver/setting.h"
+#include "solver/statistics.h"
 #include "trackgrad/network.h"
 
 enum { DEFAULT_NODES = 8, DEFAULT_BATCH = 32, SOLVER_VECTORS = 20 };
@@ -44,7 +45,7 @@ static tgr_status check_request(const tgr_assignment *job, const tgr_problem *pr
         return tgr_fail(error, TGR_INVALID, "--l1 does not apply to --problem");
     if (!job->settings->out && (job->settings->checkpoint_every || job->settings->resume))
         return tgr_fail(error, TGR_INVALID, "checkpoints live in a folder: give --out");
-    return TGR_OK;
+    return problem->data ? TGR_OK : tgr_specify_statistics(job->options, NULL, 0, NULL, error);
 }
 
 /* Hosts may differ, and all must round alike, so they take the best kernels that all can run. */
@@ -67,6 +68,16 @@ static tgr_status load_method(tgr_assignment *job, tgr_error *error) {
     return TGR_OK;
 }
 
+/* Inference sums the Hessian in any case, so Newton's method is its default where that can run. */
+static tgr_status prefer_newton(tgr_assignment *job, tgr_error *error) {
+    if (!tgr_infers_by_newton(job->options) || job->mixing->changing || job->mixing->faulty)
+        return TGR_OK;
+    tgr_method_free(job->method);
+    job->method = NULL;
+    job->newton = true;
+    return tgr_method_load("newton", &job->method, error);
+}
+
 /* One node per site if there are sites, otherwise a small ring with a node for every rank. */
 static tgr_status default_network(const tgr_assignment *job, const tgr_data *data, char *spec,
                                   size_t size, tgr_error *error) {
@@ -75,7 +86,7 @@ static tgr_status default_network(const tgr_assignment *job, const tgr_data *dat
         nodes = (double)TGR_MAX(data->sites, 1);
         TGR_TRY(tgr_group_sum(data->per_rank ? job->host.group : NULL, &nodes, 1, error));
     } else if (data) {
-        nodes = fmin(nodes, (double)data->total_rows);
+        nodes = data->time ? 1 : fmin(nodes, (double)data->total_rows); /* a node is a stratum */
     }
     tgr_format(spec, size, "%s:%.0f", tgr_default_generator((size_t)nodes), nodes);
     return TGR_OK;
@@ -138,6 +149,8 @@ static tgr_status specify_risk(const tgr_assignment *job, const tgr_data *data, 
     spec->batch = (size_t)tgr_integer_or(job->settings->batch, batched ? DEFAULT_BATCH : 0);
     spec->few_passes = job->newton;
     spec->equal_nodes = job->settings->weighting == TGR_WEIGHTING_NODES;
+    TGR_TRY(tgr_specify_statistics(
+        job->options, data, data->per_rank ? job->host.local_count : job->host.nodes, spec, error));
     /* A linear model leaves out unused features, and no more are used than there are entries. */
     tgr_shape used = spec->shape;
     if (convex && !data->per_rank)
@@ -190,6 +203,8 @@ static tgr_status make_risk(tgr_assignment *job, const tgr_problem *problem, tgr
 
     if (!job->objective)
         return tgr_no_memory(error);
+    if (spec.l2 > 0 && !job->settings->l2.is_number)
+        job->risk->spec.l2 = 1 / job->risk->total_weight;
     if (job->objective->noisy)
         job->setting.epoch = fmax(1, job->risk->total_rows / job->host.nodes / (double)spec.batch);
     describe_data(job, data);
@@ -300,6 +315,7 @@ tgr_status tgr_assign(tgr_assignment *job, const tgr_problem *problem, const tgr
     TGR_TRY(agreed(job, load_method(job, error), error));
     TGR_TRY(agreed(job, connect_nodes(job, problem, error), error));
     TGR_TRY(match_networks(job, error));
+    TGR_TRY(agreed(job, prefer_newton(job, error), error));
     bool allow_idle = !problem->oracle && !(problem->data && problem->data->per_rank);
     TGR_TRY(tgr_halo_new(job->mixing, job->host.group, allow_idle, &job->halo, error));
     job->host.nodes = job->mixing->nodes;

@@ -9,6 +9,7 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "io/npy.h"
+#include "model/coefficients.h"
 #include "model/model.h"
 #include "report/run_report.h"
 #include "solver/summary.h"
@@ -20,7 +21,10 @@ static tgr_status export_mean(tgr_run *run, double **user, tgr_error *error) {
     TGR_TRY(tgr_monitor_mean(&run->course.monitor, error));
     if (!(*user = tgr_aligned(tgr_run_dimension(run), sizeof(double))))
         return tgr_no_memory(error);
-    tgr_export_point(&run->job, run->course.monitor.x, *user);
+    if (tgr_run_inference(run)) /* the model is then the table's, to the last digit */
+        memcpy(*user, run->inferred.estimates.estimate, tgr_run_dimension(run) * sizeof(double));
+    else
+        tgr_export_point(&run->job, run->course.monitor.x, *user);
     return TGR_OK;
 }
 
@@ -195,6 +199,8 @@ static tgr_status save_metrics(const tgr_run *run, const char *folder, tgr_error
 static tgr_status save_records(const tgr_run *run, const char *folder, const char *command,
                                tgr_error *error) {
     TGR_TRY(save_metrics(run, folder, error));
+    if (tgr_run_inference(run))
+        TGR_TRY(tgr_save_coefficients(tgr_run_inference(run), folder, error));
     json_t *summary = tgr_summary_json(run);
     tgr_status status = tgr_write_run_report(folder, command, summary, run->history.rows,
                                              run->history.count, error);

@@ -40,8 +40,9 @@ json_t *tgr_option_identity(const tgr_options *options, bool all) {
                                         NULL};
     /* The last three act only through the data, whose hash is compared. */
     static const char *const adjustable[] = {
-        "iterations", "log-every",   "test-nodes", "checkpoint-every", "resume",
-        "optimum",    "categorical", "numeric",    "min-count",        NULL};
+        "iterations",       "log-every", "robust",  "test-nodes",
+        "checkpoint-every", "resume",    "optimum", "categorical",
+        "numeric",          "min-count", NULL};
     json_t *identity = json_object();
     const tgr_option_info *option = NULL;
     for (size_t k = 0; (option = tgr_option_at(k)); k++) {

@@ -28,6 +28,14 @@ static tgr_status note_first_size(tgr_course *course, tgr_error *error) {
     return TGR_OK;
 }
 
+static tgr_status infer(tgr_run *run, const tgr_measurement *now, tgr_error *error) {
+    if (run->ending.outcome == TGR_CONVERGED || run->ending.certificate.unbounded)
+        return tgr_infer(&run->job, now->x, &run->inferred, error);
+    tgr_note(run->job.notes,
+             "There is no table of coefficients, because the run did not converge.");
+    return TGR_OK;
+}
+
 static tgr_status conclude(tgr_run *run, const tgr_measurement *now, tgr_error *error) {
     const tgr_settings *settings = run->job.settings;
     tgr_outcome outcome = run->ending.outcome;
@@ -36,6 +44,8 @@ static tgr_status conclude(tgr_run *run, const tgr_measurement *now, tgr_error *
                      (outcome == TGR_INTERRUPTED && settings->out);
     if (resumable && outcome != TGR_DIVERGED)
         TGR_TRY(tgr_save_checkpoint(run, error));
+    if (settings->inference)
+        TGR_TRY(infer(run, now, error));
     return tgr_log(run, now, error);
 }
 

@@ -30,6 +30,10 @@ const double *tgr_run_history(const tgr_run *run, size_t *rows) {
     return run->history.rows;
 }
 
+const tgr_inference *tgr_run_inference(const tgr_run *run) {
+    return tgr_table_of(&run->inferred);
+}
+
 tgr_result tgr_run_result(const tgr_run *run) {
     static const char *const forms[] = {[TGR_IDENTITY] = "none",
                                         [TGR_DIAGONAL] = "diagonal",

@@ -8,6 +8,7 @@
 #include "checkpoint/history_file.h"
 #include "solver/assignment.h"
 #include "solver/history.h"
+#include "solver/inference.h"
 #include "solver/tuning.h"
 
 /* How a run ended, besides its outcome. */
@@ -36,6 +37,7 @@ struct tgr_run {
     double iterations_per_second;
     atomic_bool interrupted;
     tgr_ending ending;
+    tgr_inferred inferred;
 
     tgr_paths inputs;
     tgr_folder *folder; /* that of the option `out`, or NULL */

@@ -280,6 +280,7 @@ void tgr_run_free(tgr_run *run) {
         return;
     tgr_monitor_release(&run->course.monitor);
     tgr_engine_free(run->course.engine);
+    tgr_inferred_release(&run->inferred);
     tgr_assignment_release(&run->job);
     tgr_folder_release(run->folder);
     tgr_paths_release(&run->inputs);

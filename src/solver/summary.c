@@ -46,7 +46,9 @@ static void describe_problem(const tgr_assignment *job, const tgr_result *result
         set(json, "problem", json_string(job->settings->problem));
     if (!job->risk)
         return;
-    set(json, "intercept", json_boolean(!job->settings->no_intercept));
+    set(json, "intercept", json_boolean(job->risk->spec.shape.intercept));
+    if (job->risk->spec.balanced)
+        set(json, "class_weight", json_string("balanced"));
     set(json, "l2", json_real(result->l2));
     if (job->settings->nonconvex > 0)
         set(json, "nonconvex", json_real(job->settings->nonconvex));
@@ -100,6 +102,7 @@ json_t *tgr_summary_json(const tgr_run *run) {
     set(json, "isa", json_string(run->job.host.kernels->isa));
     set(json, "ranks", json_integer(tgr_group_size(run->job.host.group)));
     set(json, "saved", json_string(run->saved));
+    tgr_describe_inference(&run->job, &run->inferred, json);
     set(json, "notes", tgr_notes_json(run->job.notes));
     if (result.advice)
         set(json, "advice", json_string(result.advice));

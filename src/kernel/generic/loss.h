@@ -7,14 +7,22 @@
 /* exp(−this) is negligible, yet far from the subnormal numbers that slow a CPU down. */
 #define LARGEST_EXPONENT BY_PRECISION(300, 40)
 
-INLINE vector load_targets(const tgr_linear *model, size_t at, size_t lanes) {
-    const real *target = model->target;
-    if (!model->rows.index)
-        return load(target + model->rows.begin + at, lanes);
+/* From an array with an entry per row of the table. */
+INLINE vector load_for_rows(const tgr_rows *rows, const real *array, size_t at, size_t lanes) {
+    if (!rows->index)
+        return load(array + rows->begin + at, lanes);
     vector gathered = {0};
     for (size_t k = 0; k < lanes; k++)
-        gathered[k] = target[tgr_row_number(&model->rows, at + k)];
+        gathered[k] = array[tgr_row_number(rows, at + k)];
     return gathered;
+}
+
+INLINE vector load_targets(const tgr_linear *model, size_t at, size_t lanes) {
+    return load_for_rows(&model->rows, model->target, at, lanes);
+}
+
+INLINE vector load_row_weights(const tgr_linear *model, size_t at, size_t lanes) {
+    return model->row_weight ? load_for_rows(&model->rows, model->row_weight, at, lanes) : splat(1);
 }
 
 static void add_lanes(vector v, size_t lanes, double weight, double *sum) {
@@ -24,14 +32,26 @@ static void add_lanes(vector v, size_t lanes, double weight, double *sum) {
     *sum += weight * total;
 }
 
+/* ℓ = eᶻ − y − y (z − log y), which is y (eᵘ − 1 − u) with u = z − log y. In that form it keeps its
+ * digits for large counts. */
+static vector poisson_losses(vector score, vector count) {
+    lane_mask none = count == 0;
+    vector u = smaller(score, splat(LARGEST_EXPONENT)) - vector_log(choose(none, splat(1), count));
+    return choose(none, vector_exp(u), count * (vector_expm1(u) - u));
+}
+
+static vector losses_of(const tgr_linear *model, vector score, vector target) {
+    if (model->loss == TGR_KERNEL_SQUARED)
+        return (real)0.5 * (score - target) * (score - target);
+    if (model->loss == TGR_KERNEL_POISSON)
+        return poisson_losses(score, target);
+    vector z = (2 * target - 1) * score; /* log(1 + e^−z) = max(−z, 0) + log(1 + e^−|z|) */
+    return larger(-z, splat(0)) + vector_log1p(vector_exp(smaller(z, -z)));
+}
+
 static void add_losses(const tgr_linear *model, vector score, vector target, size_t lanes,
                        double *sum) {
-    vector loss = (real)0.5 * (score - target) * (score - target);
-    if (model->loss == TGR_KERNEL_LOGISTIC) { /* log(1 + e^−z) = max(−z, 0) + log(1 + e^−|z|) */
-        vector z = (2 * target - 1) * score;
-        loss = larger(-z, splat(0)) + vector_log1p(vector_exp(smaller(z, -z)));
-    }
-    add_lanes(loss, lanes, model->weight, sum);
+    add_lanes(losses_of(model, score, target), lanes, model->weight, sum);
 }
 
 /* top / (1 + eᶻ), to a few units in the last place. With z = n ln 2 + r, eʳ is Padé's
@@ -53,33 +73,52 @@ INLINE vector over_one_plus_exp(vector top, vector z) {
     return top * (even - odd) / multiply_add(power_of_two(rounded), even + odd, even - odd);
 }
 
-static __attribute__((noinline, cold)) vector scalar_derivatives(const tgr_linear *model,
-                                                                 vector score, vector target,
-                                                                 size_t lanes, double *loss) {
+static vector scalar_derivatives(const tgr_linear *model, vector score, vector target,
+                                 vector factor, size_t lanes, double *loss) {
     vector result = {0};
     for (size_t k = 0; k < lanes; k++) {
-        double derivative = 0;
+        double derivative = 0, weight = model->weight * factor[k];
         double value = model->evaluate(score[k], target[k], model->parameter, &derivative);
-        result[k] = (real)(model->weight * derivative);
+        result[k] = (real)(weight * derivative);
         if (loss)
-            *loss += model->weight * value;
+            *loss += weight * value;
     }
     return result;
+}
+
+INLINE vector squared_or_logistic(const tgr_linear *model, vector score, vector target,
+                                  vector weight) {
+    if (model->loss == TGR_KERNEL_SQUARED)
+        return weight * (score - target);
+    vector b = 2 * target - 1; /* ±1, and the derivative is −b / (1 + exp(b score)) */
+    return over_one_plus_exp(-weight * b, b * score);
+}
+
+/* The other losses, and rows with weights of their own. It is a call, so that the loops of the two
+ * commonest cases keep their registers. */
+static __attribute__((noinline)) vector general_derivatives(const tgr_linear *model, vector score,
+                                                            vector target, size_t at, size_t lanes,
+                                                            double *loss) {
+    vector factor = load_row_weights(model, at, lanes), weight = (real)model->weight * factor;
+    if (model->loss == TGR_KERNEL_SCALAR)
+        return scalar_derivatives(model, score, target, factor, lanes, loss);
+    if (loss)
+        add_lanes(factor * losses_of(model, score, target), lanes, model->weight, loss);
+    if (model->loss == TGR_KERNEL_POISSON)
+        return weight * (vector_exp(smaller(score, splat(LARGEST_EXPONENT))) - target);
+    return squared_or_logistic(model, score, target, weight);
 }
 
 /* For the scores of `lanes` rows from row `at` on. */
 INLINE vector derivatives_of(const tgr_linear *model, vector score, size_t at, size_t lanes,
                              double *loss) {
-    const real weight = (real)model->weight;
     vector target = load_targets(model, at, lanes);
-    if (model->loss == TGR_KERNEL_SCALAR)
-        return scalar_derivatives(model, score, target, lanes, loss);
+    bool common = model->loss == TGR_KERNEL_SQUARED || model->loss == TGR_KERNEL_LOGISTIC;
+    if (__builtin_expect(!common || model->row_weight, 0))
+        return general_derivatives(model, score, target, at, lanes, loss);
     if (loss)
         add_losses(model, score, target, lanes, loss);
-    if (model->loss == TGR_KERNEL_SQUARED)
-        return weight * (score - target);
-    vector b = 2 * target - 1; /* ±1, and the derivative is −b / (1 + exp(b score)) */
-    return over_one_plus_exp(-weight * b, b * score);
+    return squared_or_logistic(model, score, target, splat((real)model->weight));
 }
 
 static void derivatives(const tgr_linear *model, void *array, double *loss) {
@@ -104,9 +143,10 @@ static void softmax_rows(const tgr_linear *model, size_t classes, vector *scores
         own = choose(is_label, scores[k], own);
         others += choose(is_label, splat(0), scores[k]);
     }
+    vector factor = load_row_weights(model, at, lanes);
     if (loss) /* log Σ exp(score_k − top) − (score − top) */
-        add_lanes(vector_log1p(others + (own - 1)) - margin, lanes, model->weight, loss);
-    vector scale = (real)model->weight / (own + others);
+        add_lanes(factor * (vector_log1p(others + (own - 1)) - margin), lanes, model->weight, loss);
+    vector scale = (real)model->weight * factor / (own + others);
     for (size_t k = 0; k < classes; k++) /* p, or for the label, p − 1 without cancellation */
         scores[k] = scale * choose(label == (real)k, -others, scores[k]);
 }

@@ -75,6 +75,8 @@ INLINE void store_part(real *to, vector v, size_t count) {
 #define vector_log1p BY_PRECISION(Sleef_log1pd8_u10avx512f, Sleef_log1pf16_u10avx512f)
 #define vector_pow BY_PRECISION(Sleef_powd8_u10avx512f, Sleef_powf16_u10avx512f)
 #define vector_sqrt BY_PRECISION(_mm512_sqrt_pd, _mm512_sqrt_ps)
+#define vector_log BY_PRECISION(Sleef_logd8_u10avx512f, Sleef_logf16_u10avx512f)
+#define vector_expm1 BY_PRECISION(Sleef_expm1d8_u10avx512f, Sleef_expm1f16_u10avx512f)
 #define floats_log Sleef_logf16_u35avx512f
 #define floats_sqrt _mm512_sqrt_ps
 #define floats_sincospi Sleef_sincospif16_u35avx512f
@@ -101,6 +103,8 @@ INLINE void store_part(real *to, vector v, size_t count) {
 #define vector_log1p BY_PRECISION(Sleef_log1pd4_u10avx2, Sleef_log1pf8_u10avx2)
 #define vector_pow BY_PRECISION(Sleef_powd4_u10avx2, Sleef_powf8_u10avx2)
 #define vector_sqrt BY_PRECISION(_mm256_sqrt_pd, _mm256_sqrt_ps)
+#define vector_log BY_PRECISION(Sleef_logd4_u10avx2, Sleef_logf8_u10avx2)
+#define vector_expm1 BY_PRECISION(Sleef_expm1d4_u10avx2, Sleef_expm1f8_u10avx2)
 #define floats_log Sleef_logf8_u35avx2
 #define floats_sqrt _mm256_sqrt_ps
 #define floats_sincospi Sleef_sincospif8_u35avx2
@@ -140,6 +144,8 @@ static floats each_float(float (*function)(float), floats v) {
 #define multiply_add(a, b, c) ((a) * (b) + (c))
 #define vector_exp(v) each_real(exp, v)
 #define vector_log1p(v) each_real(log1p, v)
+#define vector_log(v) each_real(log, v)
+#define vector_expm1(v) each_real(expm1, v)
 #define vector_sqrt(v) each_real(sqrt, v)
 #define floats_log(v) each_float(logf, v)
 #define floats_sqrt(v) each_float(sqrtf, v)

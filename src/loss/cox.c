@@ -1,0 +1,10 @@
+/* Cox regression. The target is 1 for an event and 0 for a censored row, and the score is the
+ * logarithm of the row's hazard over its stratum's baseline. */
+#include "loss/loss.h"
+
+const tgr_loss tgr_cox_loss = {.name = "cox",
+                               .task = TGR_REGRESSION,
+                               .counts_events = true,
+                               .ratio = "hazard ratio",
+                               .stratified = true,
+                               .curvature_bound = 1};
