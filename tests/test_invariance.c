@@ -34,7 +34,7 @@ static void expect(const char *spec, tgr_setting setting, tgr_invariance expecte
 static const tgr_invariance everything = {
     .linear = true, .starts_anywhere = true, .bears_changes = true};
 
-static void built_in_methods_bear_everything(void **state) {
+static void built_in_linear_methods_bear_everything(void **state) {
     (void)state;
     tgr_setting faulty = ring, directed = ring, slow = ring;
     faulty.changing = faulty.faulty = faulty.absences = true;
@@ -42,10 +42,12 @@ static void built_in_methods_bear_everything(void **state) {
     slow.gap = 1e-6;
     slow.epoch = 1e4;
     for (size_t k = 0; tgr_method_name_at(k); k++) {
-        expect(tgr_method_name_at(k), ring, everything);
-        expect(tgr_method_name_at(k), faulty, everything);
-        expect(tgr_method_name_at(k), directed, everything);
-        expect(tgr_method_name_at(k), slow, everything);
+        tgr_invariance expected = everything;
+        expected.linear = strcmp(tgr_method_name_at(k), "d-adam") != 0;
+        expect(tgr_method_name_at(k), ring, expected);
+        expect(tgr_method_name_at(k), faulty, expected);
+        expect(tgr_method_name_at(k), directed, expected);
+        expect(tgr_method_name_at(k), slow, expected);
     }
 }
 
@@ -82,7 +84,7 @@ static void terms_of_its_own_make_a_method_not_linear(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(built_in_methods_bear_everything),
+        cmocka_unit_test(built_in_linear_methods_bear_everything),
         cmocka_unit_test(a_stored_gradient_is_fine_unless_it_balances_a_move),
         cmocka_unit_test(a_previous_x_of_0_ties_a_method_to_its_start),
         cmocka_unit_test(terms_of_its_own_make_a_method_not_linear),

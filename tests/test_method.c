@@ -332,7 +332,7 @@ static void methods_describe_themselves(void **state) {
                             tgr_method_name_at(index));
         assert_true(json_string_length(json_object_get(each, "summary")) > 0);
     }
-    assert_int_equal(index, 19);
+    assert_int_equal(index, 34);
     json_decref(all);
 
     assert_ok(tgr_method_describe(scratch_file("my.own.method",

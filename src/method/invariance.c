@@ -11,7 +11,7 @@ enum {
     NODES = 2,
     DEGREE = 2,               /* as on a ring, which suits more formulas than 1 does */
     MOST_COASTING = 4096,     /* iterations, in which a momentum of 0.995 dies away */
-    MOST_OPERATIONS = 1 << 20 /* of one trial, for methods that unroll to thousands of them */
+    MOST_OPERATIONS = 1 << 23 /* of one trial, for methods that unroll to thousands of them */
 };
 
 static const double TRIAL_STEP = 1.0 / 64; /* stable for the trial's curvatures of 1 and 2 */

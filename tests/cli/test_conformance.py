@@ -13,14 +13,31 @@ import recursions
 ROOT = Path(__file__).resolve().parents[2]
 METHODS = sorted({path.stem for path in (ROOT / "methods").glob("*.method")} - {"newton"})
 FIXED_ONLY = {"accelerated-gt", "choco-sgd", "compressed-gt", "d2", "extra", "nids"}
+FIXED_ONLY |= {"beer", "led", "mudag", "opapc", "proxskip"}
 PUSH = ["push-diging", "push-pull"]
 PARAMETERS = {
     "accelerated-gt": {"rounds": 4},
     "choco-sgd": {"gamma": 0.4},
     "compressed-gt": {"gamma": 0.4},
     "gt-svrg": {"period": 7},
-    "k-gt": {"local_steps": 3, "outer_step": 0.75},
-    "momentum-gt": {"beta": 0.6},
+    "k-gt": {"local_steps": 3, "outer_step": 0.75, "global_start": 1},
+    "momentum-gt": {"beta": 0.6, "global_start": 1},
+    "qg-dsgdm": {"beta": 0.6},
+    "decentlam": {"beta": 0.6},
+    "dpa": {"beta_1": 0.6, "beta_2": 0.7, "exponential": 0, "x_period": 0}
+    | {"a_start": 0.5, "a_end": 0.2, "a_steps": 40, "b_start": 0.8, "b_end": 0.3, "b_steps": 20},
+    "d-adam": {"beta_1": 0.8, "beta_2": 0.95, "epsilon": 0.001},
+    "acc-gt": {"mu": 0.3},
+    "opapc": {"mu": 0.3, "rounds": 3},
+    "mudag": {"mu": 0.3, "rounds": 5},
+    "proxskip": {"probability": 0.4},
+    "led": {"local_steps": 3},
+    "beer": {"gamma": 0.3},
+    "gt-sarah": {"period": 7},
+    "gt-hsgd": {"beta": 0.3},
+    "gossip-pga": {"period": 4},
+    "fedavg": {"local_steps": 3, "outer_step": 0.75},
+    "scaffold": {"local_steps": 3, "outer_step": 0.75},
 }
 
 NODES, ROWS, FEATURES, STEP, L2, L1, KEPT = 6, 4, 5, 0.03, 0.1, 0.2, 2
@@ -60,6 +77,8 @@ class Problem:
             grad=grad,
             Q=top_k,
             prox=lambda v: np.sign(v) * np.maximum(abs(v) - STEP * L1, 0),
+            noise=lambda t: 0,
+            present=lambda t: np.ones(NODES, bool),
         )
         self.use_network(["one.edges"], [metropolis(EDGES)])
 
@@ -79,8 +98,18 @@ class Problem:
         )
         return np.load(self.trackgrad.folder / out / "nodes.npy")
 
-    def expected(self, method, iterations=70):
-        plain = SimpleNamespace(**vars(self.plain), **PARAMETERS.get(method, {}))
+    def toss_coins(self, iterations):
+        """Learns from the count of exchanges in which iterations proxskip made one."""
+        self.train("proxskip", "--log-every", 1, iterations=iterations, out="coins")
+        metrics = np.genfromtxt(
+            self.trackgrad.folder / "coins/metrics.csv", delimiter=",", names=True
+        )
+        self.plain.coin = lambda t: metrics["exchanges"][t] > metrics["exchanges"][t - 1]
+
+    def expected(self, method, iterations=70, **parameters):
+        if method == "proxskip":
+            self.toss_coins(iterations)
+        plain = SimpleNamespace(**vars(self.plain), **PARAMETERS.get(method, {}) | parameters)
         iterates = getattr(recursions, method.replace("-", "_"))(plain, np.zeros((NODES, FEATURES)))
         return next(islice(iterates, iterations - 1, None))
 
@@ -135,10 +164,55 @@ def test_follows_its_recursion_on_a_directed_network(problem, method):
     assert_close(problem.train(method), problem.expected(method))
 
 
-def test_gt_svrg_takes_both_gradients_on_one_batch(trackgrad):
+@pytest.mark.parametrize(
+    ("method", "name", "value"),
+    [
+        ("momentum-gt", "global_start", 0),
+        ("k-gt", "global_start", 0),
+        ("dpa", "exponential", 1),
+        ("dpa", "x_period", 5),
+    ],
+)
+def test_follows_its_recursion_in_its_other_forms(problem, method, name, value):
+    actual = problem.train(method, "--param", f"{name}={value}")
+    assert_close(actual, problem.expected(method, **{name: value}))
+
+
+@pytest.mark.parametrize("method", ["momentum-gt", "k-gt"])
+def test_a_start_from_the_mean_hides_how_much_the_nodes_differ(trackgrad, method):
+    alike, unlike = (
+        quadratic(trackgrad, method, f"dim=9,mu=0.1,zeta={zeta}", "--iterations", 30)
+        for zeta in (1, 100)
+    )
+    assert_close(unlike, alike, 1e-11)
+
+
+@pytest.mark.parametrize("method", ["fedavg", "scaffold"])
+def test_follows_its_recursion_on_the_clients_that_are_present(problem, method):
+    bits = problem.train("iterate\n x += 2^-t/64", "--absent", 0.6, iterations=40)[:, 0] * 2**46
+    problem.plain.present = lambda t: bits.astype(np.int64) >> 40 - t & 1 == 1
+    assert min(problem.plain.present(t).sum() for t in range(1, 41)) == 0
+    assert_close(
+        problem.train(method, "--absent", 0.6, iterations=40), problem.expected(method, 40)
+    )
+
+
+def test_gt_hsgd_follows_its_recursion_under_noise(trackgrad):
+    problem = Problem(trackgrad, same_rows=True)
+    probe = "iterate\n x = (grad(0) - fullgrad(0))/100"
+    noise = {t: 100 * problem.train(probe, "--batch", 1, iterations=t) for t in range(1, 6)}
+    assert abs(noise[1]).max() > 0.1
+    problem.plain.noise = noise.get
+    assert_close(
+        problem.train("gt-hsgd", "--batch", 1, iterations=5), problem.expected("gt-hsgd", 5)
+    )
+
+
+@pytest.mark.parametrize("method", ["gt-svrg", "gt-sarah"])
+def test_both_gradients_are_taken_on_one_batch(trackgrad, method):
     # A node's rows differ only in their labels, so on one batch the noise cancels exactly.
     problem = Problem(trackgrad, same_rows=True)
-    assert_close(problem.train("gt-svrg", "--batch", 1), problem.expected("gt-svrg"))
+    assert_close(problem.train(method, "--batch", 1), problem.expected(method))
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -175,14 +249,15 @@ def test_float32_does_not_drift(problem, method):
     assert_close(single, problem.expected(method, 3000), 2e-5)
 
 
-@pytest.mark.parametrize("method", sorted(set(METHODS) - {"choco-sgd", "compressed-gt"}))
+@pytest.mark.parametrize("method", sorted(set(METHODS) - {"beer", "choco-sgd", "compressed-gt"}))
 def test_float32_does_not_drift_under_noise(problem, method):
     # Not with compression, where a rounding error changes which coordinates are sent.
     single, double = (
         problem.train(method, "--precision", precision, "--batch", 2, iterations=100_000)
         for precision in ("f32", "f64")
     )
-    assert_close(single, double, 2e-5)
+    roundings = PARAMETERS["mudag"]["rounds"] if method == "mudag" else 1  # that its u adds up
+    assert_close(single, double, 2e-5 * roundings**0.5)
 
 
 @pytest.mark.parametrize("method", ["gt", "diging", "aug-dgm"])

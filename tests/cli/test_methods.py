@@ -9,7 +9,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 FILES = sorted((ROOT / "methods").glob("*.method"))
 EXACT = [path.stem for path in FILES if "\nis       exact" in path.read_text()]
-INEXACT = [path.stem for path in FILES if path.stem not in EXACT]
+INEXACT = [path.stem for path in FILES if path.stem not in [*EXACT, "d-adam"]]
 
 
 @pytest.fixture
@@ -41,6 +41,13 @@ def test_the_others_come_close_and_do_not_claim_more(train, method):
     assert 1e-7 < result["gap"] < 0.1
 
 
+def test_adam_comes_close_only_where_the_nodes_data_is_alike(train):
+    words = ("heart_scale", "--method", "d-adam", "--network", "ring:4")
+    unlike = train(*words, status=4)
+    assert unlike["precondition"] == "none"
+    assert train(*words, "--split", "iid", status=4)["gap"] < 0.1 < unlike["gap"]
+
+
 @pytest.mark.parametrize(
     ("method", "network"),
     [
@@ -50,6 +57,11 @@ def test_the_others_come_close_and_do_not_claim_more(train, method):
         ("gt", "matching:12"),
         ("k-gt", "ring:8 --drop 0.3 --absent 0.1"),
         ("gt-svrg", "ring:4 --drop 0.3 --absent 0.1"),
+        ("momentum-gt", "ring:8 --drop 0.3 --absent 0.1"),
+        ("acc-gt", "ring:8 --drop 0.3 --absent 0.1"),
+        ("gt-sarah", "ring:4 --drop 0.3 --absent 0.1"),
+        ("gt-hsgd", "one-peer:16"),
+        ("scaffold", "ring:8 --absent 0.7"),
         ("push-pull", "directed-random:12,2"),
         ("push-diging", "directed-random:12,2"),
         ("push-pull", "directed-random:12,2 --drop 0.3 --absent 0.1"),
@@ -100,11 +112,11 @@ def test_prox_gt_meets_the_optimality_conditions_with_exact_zeros(trackgrad):
 
 def test_the_table_of_methods_gives_their_real_costs(trackgrad):
     rows = [line.split(" | ") for line in (ROOT / "docs" / "methods.md").read_text().splitlines()]
-    table = {row[0].strip("|` "): row for row in rows if len(row) == 7 and "`" in row[0]}
+    table = {row[0].strip("|` "): row for row in rows if len(row) == 7 and row[0].startswith("| `")}
     methods = trackgrad.json("methods")["methods"]
     assert sorted(table) == sorted(method["name"] for method in methods)
     for method in methods:
         _, exact, _, gradients, exchanges, _, _ = table[method["name"]]
         assert (exact == "yes") == method["exact"]
         for cell, key in ((gradients, "gradients"), (exchanges, "exchanges")):
-            assert cell in ("K", "sums") or int(cell) == method["cost"][key]
+            assert cell in ("K", "sums", "by chance") or int(cell) == method["cost"][key]

@@ -40,6 +40,8 @@ def metrics(folder):
         ("1-numeric-f32", "plain.csv --step 0.3 --precision f32 --batch 4"),
         ("1-numeric-preconditioned", "plain.csv --step 0.2 --precondition full --method nids"),
         ("1-numeric-unused", "unused.txt --step 0.3 --precision f32"),
+        ("1-momentum-gt", "plain.csv --step 0.05 --method momentum-gt"),
+        ("1-k-gt", "plain.csv --step 0.05 --method k-gt"),
         ("2-numeric", "plain.csv --step 0.3"),
     ],
 )
