@@ -28,24 +28,33 @@ static const double FINAL_SHARE = 1e-5, QUADRATIC_FALL = 1e-2;
 static const double TRUNCATION = 0.25;
 enum { MOST_CG_STEPS = 500 };
 
+/* That rule takes a plateau of an ill-conditioned system for its end. An exact step with a
+ * decrement below this share of f would cut the next one manyfold. So if the decrement has not
+ * fallen by this factor, conjugate gradients get twice the steps from then on. */
+static const double SMALL_SHARE = 0.01, DUE_FALL = 0.25;
+
 /* Rows that saturate make Newton's step too short, so a line search also tries longer ones. */
 static const double LONGEST = 4;
 
-static tgr_status truncated_step(tgr_expansion *at, const tgr_hessian *hessian, double share,
-                                 double *move, double *space, tgr_error *error) {
+static tgr_status truncated_step(tgr_expansion *at, const tgr_hessian *hessian,
+                                 tgr_newton_memory *memory, double *move, double *space,
+                                 tgr_error *error) {
     const tgr_preconditioner *P = &hessian->inverse;
     size_t d = P->dimension;
     tgr_newton_system system = {at, P, space + d};
     tgr_cg cg = tgr_newton_cg(&system, move, space, space + 2 * d);
     tgr_scale(P->kernels, cg.residual, -1, at->gradient, d);
     memset(move, 0, d * sizeof(double));
-    double truncation = fmin(TRUNCATION, pow(share, 0.25));
+    double truncation = fmin(TRUNCATION, pow(memory->share, 0.25));
     for (tgr_cg_start(&cg); !cg.ended && cg.steps < MOST_CG_STEPS;) {
         TGR_TRY(tgr_cg_step(&cg, error));
-        if (cg.steps * cg.last_decrease < truncation * cg.decrease ||
-            cg.squares < DBL_EPSILON * cg.first_squares || cg.decrease > at->value)
+        bool enough = cg.steps >= memory->least_steps &&
+                      cg.steps * cg.last_decrease < truncation * cg.decrease;
+        if (enough || cg.squares < DBL_EPSILON * cg.first_squares || cg.decrease > at->value)
             break;
     }
+    if (memory->share < SMALL_SHARE && 2 * cg.decrease > DUE_FALL * memory->share * at->value)
+        memory->least_steps = 2 * cg.steps;
     /* A loss cannot fall below 0, so a model that promises it has met a direction of almost no
      * curvature. */
     if (cg.decrease > at->value)
@@ -56,13 +65,13 @@ static tgr_status truncated_step(tgr_expansion *at, const tgr_hessian *hessian, 
 }
 
 static tgr_status find_move(tgr_expansion *at, const tgr_hessian *hessian,
-                            const tgr_newton_memory *memory, double *move, double *space,
+                            tgr_newton_memory *memory, double *move, double *space,
                             tgr_error *error) {
     const tgr_preconditioner *P = &hessian->inverse;
     if (hessian->l1 > 0)
         return tgr_working_set_step(at, hessian, memory->damping, move, error);
     if (P->form != TGR_WHOLE)
-        return truncated_step(at, hessian, memory->share, move, space, error);
+        return truncated_step(at, hessian, memory, move, space, error);
     tgr_scale(P->kernels, space, -1, at->gradient, P->dimension);
     tgr_precondition(P, space, 1, move);
     return TGR_OK;

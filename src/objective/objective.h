@@ -129,8 +129,9 @@ typedef enum {
 
 /* What Newton's method remembers between its steps. */
 typedef struct {
-    double damping; /* the share of the Hessian's bound that is added to the Hessian */
-    double share;   /* the last step's slope over f */
+    double damping;     /* the share of the Hessian's bound that is added to the Hessian */
+    double share;       /* the last step's slope over f */
+    double least_steps; /* of conjugate gradients */
 } tgr_newton_memory;
 
 /* Each local node's x, in the run's precision. */
