@@ -11,6 +11,7 @@
 #include "trackgrad/model.h"
 #include "trackgrad/network.h"
 #include "trackgrad/network_report.h"
+#include "trackgrad/node.h"
 #include "trackgrad/options.h"
 #include "trackgrad/reproduce.h"
 #include "trackgrad/split.h"

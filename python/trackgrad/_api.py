@@ -95,6 +95,24 @@ class Problem(Structure):
     _fields_ = tuple((name, c_void_p) for name in ("data", "test", "network", "group", "oracle"))
 
 
+class NodeSpec(Structure):
+    _fields_ = (
+        ("node", c_int32),
+        ("dimension", c_size_t),
+        *((name, c_double) for name in ("L", "L_max", "mu", "epoch")),
+    )
+
+
+class NodeLink(Structure):
+    _fields_ = (
+        ("neighbour", c_int32),
+        ("hears", c_bool),
+        ("tells", c_bool),
+        ("pull", c_double),
+        ("push", c_double),
+    )
+
+
 class Constants(Structure):
     _fields_ = tuple(
         (name, c_double) for name in ("L", "mu", "sigma", "zeta", "R0", "F0", "epsilon")
@@ -136,6 +154,9 @@ FALLIBLE: dict[str, tuple[Any, ...]] = {
     "network_open": (text, ptr, ptr),
     "network_save": (ptr, ptr, text, text),
     "network_weights": (ptr, ptr, size, ptr, ptr, ptr, ptr),
+    "node_compress": (ptr, c_int64, c_int32, ptr, ptr),
+    "node_describe": (ptr, ptr),
+    "node_new": (ptr, ptr, ptr, ptr),
     "options_new": (ptr,),
     "options_set": (ptr, text, text),
     "run_advance": (ptr, c_int64, c_double),
@@ -172,6 +193,11 @@ PLAIN: dict[str, tuple[Any, ...]] = {
     "network_name": (text, ptr),
     "network_node_name": (text, ptr, c_int32),
     "network_nodes": (c_int32, ptr),
+    "node_coefficients": (None, ptr, c_int32, c_int64, c_double, ptr),
+    "node_free": (None, ptr),
+    "node_links": (size, ptr, c_int64, ptr, ptr),
+    "node_noise": (None, ptr, c_int64, c_int32, ptr),
+    "node_program": (c_int32, ptr, c_int64, c_double),
     "option_at": (POINTER(OptionInfo), size),
     "options_free": (None, ptr),
     "options_get": (text, ptr, text),

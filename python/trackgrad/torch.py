@@ -14,10 +14,11 @@ from ._oracle import Oracle
 from ._results import Fit
 from ._run import Callback, Progress, run_job
 from ._torch_nodes import BatchLoss, Node, Player, row_count
+from ._torch_optimizer import Optimizer
 from ._torch_split import split
 from ._train import check_oracle_keywords, warn_unless_done
 
-__all__ = ["split", "train"]
+__all__ = ["Optimizer", "split", "train"]
 
 
 def _supervised(loss: Callable[..., torch.Tensor], device: torch.device) -> BatchLoss:

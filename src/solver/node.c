@@ -61,6 +61,8 @@ static tgr_status set_up(tgr_node *node, tgr_network *network, const tgr_options
                          tgr_error *error) {
     node->notes = tgr_notes_new();
     TGR_TRY(tgr_options_copy(options, &node->options, error));
+    /* The caller gives the steps, so the weights need no margin for an automatic one. */
+    TGR_TRY(tgr_options_set(node->options, "step", "1", error));
     node->seed = (uint64_t)tgr_settings_of(node->options)->seed;
     node->precision = tgr_settings_of(node->options)->precision;
     TGR_TRY(tgr_method_load(tgr_chosen_method(node->options), &node->method, error));

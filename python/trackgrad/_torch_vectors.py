@@ -1,0 +1,252 @@
+"""Arithmetic on flat vectors whose coefficients may differ between parameter groups."""
+
+import bisect
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from ._torch_flat import FlatParameters
+
+
+class Gradients(NamedTuple):
+    """The gradients where autograd left them: each laid out as its parameter, or None for zeros."""
+
+    tensors: list[Tensor | None]
+
+
+Coefficient = Sequence[float]  # one for each group
+Term = tuple[Coefficient, Tensor | Gradients]
+
+
+# Host memory is slower than the arithmetic, so a large vector is worked on in tiles that stay in
+# cache. Smaller tiles would cost more in calls than they save.
+_TILE_LENGTH = 1 << 18
+
+
+class _Span(NamedTuple):
+    """Coordinates that one call can treat alike."""
+
+    group: int  # the first, if there are several
+    coordinates: slice
+    pieces: list[tuple[int, slice | None]]  # each a parameter, and which part of it if not all
+
+
+def _spans_of(group: int, parameters: range, offsets: Sequence[int], length: int) -> list[_Span]:
+    """Cuts those parameters' coordinates into spans of that length."""
+    spans, end = [], offsets[parameters.stop]
+    for start in range(offsets[parameters.start], end, length):
+        stop, pieces = min(start + length, end), []
+        for k in range(bisect.bisect_right(offsets, start) - 1, bisect.bisect_left(offsets, stop)):
+            part = slice(max(start, offsets[k]), min(stop, offsets[k + 1]))
+            pieces.append((k, None if part == slice(offsets[k], offsets[k + 1]) else part))
+        spans.append(_Span(group, slice(start, stop), pieces))
+    return spans
+
+
+def _is_one(coefficient: Coefficient) -> bool:
+    return all(each == 1 for each in coefficient)
+
+
+class Vectors:
+    """Makes, reuses and combines the vectors of a node.
+
+    A vector has the length of x. One that is constant within each group, such as a norm or
+    push-sum's weight, is short: it has one number for each group.
+
+    In tiles, the work of `apply`, `combine` and `add_parts` is put off, so that consecutive
+    operations share one pass over memory. Call `flush` before touching a vector in any other way.
+    """
+
+    def __init__(self, flat: FlatParameters, group_sizes: Sequence[int]) -> None:
+        self._flat, self._dimension, self.groups = flat, len(flat.x), len(group_sizes)
+        self._in_tiles = flat.x.is_cpu and self._dimension > 4 * _TILE_LENGTH
+        ends = [0, *itertools.accumulate(group_sizes)]
+        length = _TILE_LENGTH if self._in_tiles else self._dimension
+        self._by_group = [
+            span
+            for group, (first, end) in enumerate(itertools.pairwise(ends))
+            for span in _spans_of(group, range(first, end), flat.offsets, length)
+        ]
+        (self._whole,) = _spans_of(0, range(ends[-1]), flat.offsets, self._dimension)
+        self._postponed: list[Callable[[_Span], None]] = []
+        self._unused: list[Tensor] = []  # fresh host memory costs a page fault for every 4 kB
+        self._parts: dict[Tensor, list[Tensor]] = {flat.x: flat.parts}
+
+    def is_short(self, vector: Tensor | Gradients) -> bool:
+        return isinstance(vector, Tensor) and vector.numel() != self._dimension
+
+    def new(self, short: bool = False) -> Tensor:
+        if short:
+            return self._flat.x.new_empty(self.groups)
+        return self._unused.pop() if self._unused else torch.empty_like(self._flat.x)
+
+    def clone(self, vector: Tensor) -> Tensor:
+        self.flush()
+        return self.new(self.is_short(vector)).copy_(vector)
+
+    def recycle(self, vector: Tensor) -> None:
+        if not self.is_short(vector) and vector is not self._flat.x:
+            self._unused.append(vector)
+
+    def parts_of(self, vector: Tensor) -> list[Tensor]:
+        if vector not in self._parts:
+            self._parts[vector] = self._flat.parts_of(vector)
+        return self._parts[vector]
+
+    def constant(self, coefficient: Coefficient) -> Tensor:
+        out = self.new(self.groups < self._dimension)
+        return self.apply(lambda part, out: out.fill_(part), out, coefficient)
+
+    def widen(self, vector: Tensor) -> Tensor:
+        """The vector at full length and up to date, for an operation on all of it at once."""
+        if self.is_short(vector):
+            vector = self.copy(torch.empty_like(self._flat.x), vector)
+        self.flush()
+        return vector
+
+    def copy(self, out: Tensor, vector: Tensor) -> Tensor:
+        return self.apply(lambda part, out: out.copy_(part), out, vector)
+
+    def flush(self) -> None:
+        postponed, self._postponed = self._postponed, []
+        for span in self._by_group if postponed else ():
+            for work in postponed:
+                work(span)
+
+    def _schedule(self, work: Callable[[_Span], None], groups_differ: bool) -> None:
+        if self._in_tiles:
+            self._postponed.append(work)
+        else:
+            for span in self._by_group if groups_differ else [self._whole]:
+                work(span)
+
+    def _cut(self, argument: Tensor | Coefficient, span: _Span) -> Tensor | float:
+        if not isinstance(argument, Tensor):
+            return argument[span.group]
+        if self.is_short(argument):
+            return argument[span.group].expand(span.coordinates.stop - span.coordinates.start)
+        return argument if span is self._whole else argument[span.coordinates]
+
+    def apply(
+        self, function: Callable[..., Any], out: Tensor, *arguments: Tensor | Coefficient
+    ) -> Tensor:
+        """Calls function(*arguments, out=out), group by group where that is needed."""
+        if self.is_short(out):
+            self.flush()
+            for k in range(self.groups):
+                function(*(each[k] for each in arguments), out=out[k])
+            return out
+
+        def work(span: _Span) -> None:
+            function(*[self._cut(each, span) for each in arguments], out=self._cut(out, span))
+
+        groups_differ = self.groups > 1 and any(
+            self.is_short(each) if isinstance(each, Tensor) else len(set(each)) > 1
+            for each in arguments
+        )
+        self._schedule(work, groups_differ)
+        return out
+
+    def _in_memory_order(self, k: int, tensor: Tensor, coordinates: slice) -> Tensor:
+        """Those coordinates of the flat vector, from a tensor laid out as parameter k is."""
+        first = tensor.storage_offset() + coordinates.start - self._flat.offsets[k]
+        return tensor.as_strided([coordinates.stop - coordinates.start], [1], first)
+
+    def add_parts(
+        self, out: Tensor, coefficient: Coefficient, parts: Sequence[Tensor | None]
+    ) -> None:
+        """out += coefficient × parts, with a tensor or None for each parameter."""
+        out_parts = self.parts_of(out)
+
+        def work(span: _Span) -> None:
+            targets, terms = [], []
+            for k, piece in span.pieces:
+                if (part := parts[k]) is not None:
+                    targets.append(out[piece] if piece else out_parts[k])
+                    terms.append(self._in_memory_order(k, part, piece) if piece else part)
+            if targets and coefficient[span.group] != 0:
+                torch._foreach_add_(targets, terms, alpha=coefficient[span.group])
+
+        self._schedule(work, len(set(coefficient)) > 1)
+
+    def gather(self, gradients: Gradients) -> Tensor:
+        self.flush()
+        out = self.new()
+        pairs = list(zip(self.parts_of(out), gradients.tensors))
+        given = [(target, part) for target, part in pairs if part is not None]
+        if given:
+            torch._foreach_copy_([pair[0] for pair in given], [pair[1] for pair in given])
+        if len(given) < len(pairs):
+            torch._foreach_zero_([target for target, part in pairs if part is None])
+        return out
+
+    def place_for(self, inputs: Sequence[Tensor | Gradients], spare: Iterable[Any]) -> Tensor:
+        """Memory for the result of an operation: the first of `spare` that fits, or else new."""
+        short = all(map(self.is_short, inputs))
+        for each in spare:
+            if isinstance(each, Tensor) and self.is_short(each) == short:
+                return each
+        return self.new(short)
+
+    def combine(self, terms: list[Term], spare: Sequence[Tensor]) -> Tensor:
+        """Σ coefficient × vector, from left to right, if possible in the memory of one of `spare`.
+
+        The arithmetic never depends on which memory is spare, so a loaded run has the same bits.
+        """
+        if len(terms) > 1 and isinstance(terms[1][1], Tensor):  # the first two commute
+            saves_a_pass = _is_one(terms[1][0]) and not _is_one(terms[0][0])
+            if saves_a_pass or isinstance(terms[0][1], Gradients):
+                terms = [terms[1], terms[0], *terms[2:]]
+        vectors = [vector for _, vector in terms]
+        (factor, first), plain = terms[0], _is_one(terms[0][0])
+        assert isinstance(first, Tensor)
+        at_once = 2 if plain and len(terms) > 1 and isinstance(vectors[1], Tensor) else 1
+        read_later = set(map(id, vectors[at_once:]))
+        out = self.place_for(vectors, (each for each in spare if id(each) not in read_later))
+        if at_once == 2:
+            self.apply(_add, out, first, *terms[1])  # type: ignore[arg-type]
+        elif not plain or out is not first:
+            self.apply(torch.mul, out, first, factor)
+        for coefficient, vector in terms[at_once:]:
+            if isinstance(vector, Gradients):
+                self.add_parts(out, coefficient, vector.tensors)
+            else:
+                self.apply(_add, out, out, coefficient, vector)
+        return out
+
+
+def _add(first: Tensor, factor: float, second: Tensor, out: Tensor) -> None:
+    torch.add(first, second, alpha=factor, out=out)
+
+
+def _of_truth(test: Callable[[Tensor, Tensor], Tensor]) -> Callable[..., Tensor]:
+    return lambda left, right, out: out.copy_(test(left, right))
+
+
+# The functions of the method language, by coordinate.
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "*": torch.mul,
+    "/": torch.div,
+    "^": torch.pow,
+    "<": _of_truth(torch.lt),
+    "<=": _of_truth(torch.le),
+    ">": _of_truth(torch.gt),
+    ">=": _of_truth(torch.ge),
+    "==": _of_truth(torch.eq),
+    "!=": _of_truth(torch.ne),
+    "and": _of_truth(torch.logical_and),
+    "or": _of_truth(torch.logical_or),
+    "min": torch.minimum,
+    "max": torch.maximum,
+    "sqrt": torch.sqrt,
+    "exp": torch.exp,
+    "log": torch.log,
+    "abs": torch.abs,
+    "sign": lambda v, out: torch.where(v.isnan(), v, v.sign(), out=out),  # so divergence shows
+    "ceil": torch.ceil,
+    "floor": torch.floor,
+    "where": lambda v, gate, out: torch.where(gate <= 0, v.new_zeros(()), v, out=out),
+}
