@@ -58,7 +58,9 @@ def compare(command: list[str], folder: Path) -> list[dict[str, Any]]:
 
 
 def run_grid(command: list[str], folder: Path, iterations: int) -> list[dict[str, Any]]:
-    automatic = compare([*command, "--precondition", "none", "--iterations", "0"], folder)[0]
+    automatic = compare([*command, "--step=auto", "--precondition=none", "--iterations=0"], folder)[
+        0
+    ]
     steps = [f"--step={automatic['step'] * 2 ** (k / 6):.4g}" for k in range(-30, 31)]
     return compare([*command, *steps, "--iterations", str(iterations)], folder)
 

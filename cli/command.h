@@ -25,9 +25,8 @@ typedef struct {
     const char **operands;
     size_t operand_count;
     tgr_options *options;  /* the library's options, which the command may change */
-    cli_setting *settings; /* the command's own options, in the order given */
+    cli_setting *settings; /* all options, in the order given */
     size_t setting_count;
-    const char *overridden;  /* a library option whose later value replaced an earlier, or NULL */
     bool json;               /* --json was given */
     char *line;              /* the whole command, quoted for a shell */
     struct tgr_group *group; /* the ranks of mpirun, for a command that is `distributed` */
@@ -47,7 +46,7 @@ typedef struct {
     int (*run)(cli_call *); /* returns the exit status */
 } cli_command;
 
-/* Value number `index` of one of the command's own options, or NULL past the last. A switch has
+/* Value number `index` of an option, or NULL past the last. A switch has
  * the value "true". */
 const char *cli_value_at(const cli_call *call, const char *name, size_t index);
 

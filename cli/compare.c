@@ -7,7 +7,7 @@
 #include "problem.h"
 #include "stop.h"
 
-static const char *const factors[] = {"method", "network", "weights", "split", "step"};
+static const char *const own_factors[] = {"method", "network", "weights", "split", "step"};
 
 static tgr_status read_seeds(const cli_call *call, size_t *seeds, tgr_error *error) {
     double count = 1;
@@ -32,17 +32,50 @@ static tgr_status set_site_column(const cli_call *call, tgr_error *error) {
     return TGR_OK;
 }
 
+static bool is_own(const char *name) {
+    for (size_t f = 0; f < sizeof own_factors / sizeof *own_factors; f++)
+        if (strcmp(name, own_factors[f]) == 0)
+            return true;
+    return false;
+}
+
+/* `param` is a list, whose items the library takes from the options. */
+static bool is_swept(const cli_call *call, const char *name) {
+    return is_own(name) || (tgr_comparison_can_vary(name) && cli_value_at(call, name, 1) &&
+                            strcmp(name, "param") != 0);
+}
+
+/* The data is read once: as the first model needs it. */
+static tgr_status set_reading_options(const cli_call *call, tgr_error *error) {
+    if (is_swept(call, "model"))
+        CLI_TRY(tgr_options_set(call->options, "model", cli_value_at(call, "model", 0), error));
+    return set_site_column(call, error);
+}
+
 static tgr_status make_grid(const cli_call *call, const tgr_problem *problem,
                             tgr_comparison **comparison, tgr_error *error) {
     size_t seeds = 1;
     CLI_TRY(read_seeds(call, &seeds, error));
     CLI_TRY(tgr_comparison_new(problem, call->options, seeds, comparison, error));
-    for (size_t f = 0; f < sizeof factors / sizeof *factors; f++) {
-        const char *value = NULL;
-        for (size_t i = 0; (value = cli_value_at(call, factors[f], i)); i++)
-            CLI_TRY(tgr_comparison_add(*comparison, factors[f], value, NULL, error));
-    }
+    for (const cli_setting *given = call->settings; given < call->settings + call->setting_count;
+         given++)
+        if (given->value && is_swept(call, given->name))
+            CLI_TRY(tgr_comparison_add(*comparison, given->name, given->value, NULL, error));
     return TGR_OK;
+}
+
+/* A list grows instead, and so differs from its last value. */
+static void note_overridden(const cli_call *call) {
+    const tgr_option_info *option = NULL;
+    for (size_t k = 0; (option = tgr_option_at(k)); k++)
+        if (option->argument && cli_value_at(call, option->name, 1) &&
+            !tgr_comparison_can_vary(option->name) &&
+            strcmp(tgr_options_get(call->options, option->name), cli_value(call, option->name)) ==
+                0)
+            cli_print(stderr,
+                      "note: Only the last --%s was used. A comparison reads its files once, and "
+                      "has one folder.\n",
+                      option->name);
 }
 
 static int show_progress(void *context, size_t done, size_t total) {
@@ -60,11 +93,7 @@ static tgr_status print_results(const cli_call *call, const tgr_comparison *comp
     if (!call->json)
         cli_print_comparison(summary, folder);
     cli_print_notes(summary);
-    if (call->overridden)
-        cli_print(stderr,
-                  "note: Only the last --%s was used. The options that compare varies are "
-                  "--method, --network, --weights, --split and --step.\n",
-                  call->overridden);
+    note_overridden(call);
     json_decref(summary);
     return TGR_OK;
 }
@@ -89,7 +118,7 @@ static int run_compare(cli_call *call) {
     tgr_problem problem = {.group = call->group};
     tgr_comparison *comparison = NULL;
     bool stopped = false;
-    tgr_status status = set_site_column(call, &error);
+    tgr_status status = set_reading_options(call, &error);
     if (status == TGR_OK)
         status = cli_read_problem(call, &problem, &error);
     if (status == TGR_OK)
@@ -110,7 +139,7 @@ static const cli_option own[] = {
     {"network", "NETWORK", "a generator such as ring:16 or torus:4x4, or a file"},
     {"weights", "RULE", "auto, metropolis, lazy, max-degree, self:RHO, fastest, best or a file"},
     {"split", "RULE", "iid, contiguous, sorted, dirichlet:ALPHA or column:NAME"},
-    {"step", "STEP", "auto, a number, or tune: the best for --tolerance within --iterations"},
+    {"step", "STEP", "tune (default) for the best constant step, a number, or auto as in train"},
     {"seeds", "COUNT", "runs of each setting, with seeds that count up from --seed"},
     {0}};
 
@@ -118,13 +147,16 @@ const cli_command cli_compare = {
     .name = "compare",
     .operands = "DATA...",
     .purpose = "run methods, networks, steps and seeds side by side",
-    .details = "Repeat --method, --network, --weights, --split or --step to try every\n"
-               "combination. A run that diverges or is refused is a result. --out writes\n"
-               "runs.csv and report.html.\n\n"
+    .details = "Repeat any option of the model, network, method or run to try every combination.\n"
+               "Each method runs its plain recursion, with a constant step that is tuned for it.\n"
+               "A run that diverges or is refused is a result. --out writes runs.csv, table.tex\n"
+               "and report.html.\n\n"
                "Examples:\n"
                "  trackgrad compare data.csv --split iid --split sorted --seeds 5 --out study\n"
                "  trackgrad compare --problem quadratic:dim=50,zeta=10,L=20 --network ring:16 \\\n"
-               "      --method gt --method extra --method my.method --step tune\n",
+               "      --method gt --method extra --method my.method\n"
+               "  trackgrad compare data.csv --method momentum-gt --param beta=0.5,0.9 \\\n"
+               "      --batch 8 --batch 32\n",
     .most_operands = SIZE_MAX,
     .topics =
         TGR_TOPIC_DATA | TGR_TOPIC_MODEL | TGR_TOPIC_NETWORK | TGR_TOPIC_METHOD | TGR_TOPIC_RUN,

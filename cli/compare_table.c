@@ -11,25 +11,28 @@ typedef struct {
     const char *format; /* of a number; NULL for text */
 } column;
 
-enum { FACTORS = 5, CELL_SIZE = 256, COLUMNS = 17 };
+enum { CELL_SIZE = 256, MOST_COLUMNS = 128 };
 
-static const column columns[COLUMNS] = {{"method", "method", NULL},
-                                        {"network", "network", NULL},
-                                        {"weights", "weights", NULL},
-                                        {"split", "split", NULL},
-                                        {"step_rule", "step rule", NULL},
-                                        {"status", "status", NULL},
-                                        {"step", "step", "%.3g"},
-                                        {"iterations", "iterations", "%.0f"},
-                                        {"objective", "objective", "%.6g"},
-                                        {"gap", "gap", "%.1e"},
-                                        {"relative_error", "rel. error", "%.1e"},
-                                        {"consensus_error", "consensus", "%.1e"},
-                                        {"test_accuracy", "accuracy", "%.4f"},
-                                        {"test_rmse", "test rmse", "%.4g"},
-                                        {"bytes_sent", "MB sent", "%.2f"},
-                                        {"control_bytes", "MB in sums", "%.2f"},
-                                        {"loop_seconds", "seconds", "%.4f"}};
+/* They follow the columns of text that the summary lists as `shown`, which have no key here. */
+static const column results[] = {{"status", "status", NULL},
+                                 {"step", "step", "%.3g"},
+                                 {"iterations", "iterations", "%.0f"},
+                                 {"method_gradients", "gradients", "%.3g"},
+                                 {"method_rounds", "rounds", "%.0f"},
+                                 {"objective", "objective", "%.6g"},
+                                 {"gap", "gap", "%.1e"},
+                                 {"gradient_norm", "grad. norm", "%.1e"},
+                                 {"relative_error", "rel. error", "%.1e"},
+                                 {"consensus_error", "consensus", "%.1e"},
+                                 {"test_accuracy", "accuracy", "%.4f"},
+                                 {"mean_node_accuracy", "mean node", "%.4f"},
+                                 {"worst_node_accuracy", "worst node", "%.4f"},
+                                 {"test_rmse", "test rmse", "%.4g"},
+                                 {"mean_node_rmse", "mean node", "%.4g"},
+                                 {"worst_node_rmse", "worst node", "%.4g"},
+                                 {"bytes_sent", "MB sent", "%.2f"},
+                                 {"control_bytes", "MB in sums", "%.2f"},
+                                 {"loop_seconds", "seconds", "%.4f"}};
 
 static bool any_has(const json_t *settings, const char *key) {
     for (size_t s = 0; s < json_array_size(settings); s++)
@@ -38,29 +41,42 @@ static bool any_has(const json_t *settings, const char *key) {
     return false;
 }
 
-static bool is_varied(const json_t *summary, const char *key) {
-    const json_t *varied = json_object_get(summary, "varied");
-    for (size_t i = 0; i < json_array_size(varied); i++)
-        if (strcmp(json_string_value(json_array_get(varied, i)), key) == 0)
+/* Global sums are part of a method only if it finds its own step. */
+static bool any_steers_itself(const json_t *settings) {
+    for (size_t s = 0; s < json_array_size(settings); s++) {
+        const char *rule = cli_json_string(json_array_get(settings, s), "step_rule");
+        if (!*rule || strcmp(rule, "auto") == 0)
             return true;
+    }
     return false;
 }
 
-/* Of the factors, the method is always shown. Of the measures of error, the most telling one is. */
+/* Of the measures of error, the most telling ones are shown. */
 static bool is_shown(const json_t *summary, const column *c) {
     const json_t *settings = json_object_get(summary, "settings");
-    if (c > columns && c < columns + FACTORS)
-        return is_varied(summary, c->key);
-    if (strcmp(c->key, "relative_error") == 0)
-        return cli_json_string(summary, "problem") != NULL;
-    if (strcmp(c->key, "objective") == 0)
-        return !any_has(settings, "gap");
+    const char *measure = cli_json_string(summary, "measure");
+    if (strcmp(c->key, "relative_error") == 0 || strcmp(c->key, "gradient_norm") == 0)
+        return strcmp(c->key, measure) == 0;
+    if (strcmp(c->key, "objective") == 0 &&
+        (strcmp(measure, "gap") == 0 || strcmp(measure, "relative_error") == 0))
+        return false;
+    if (strcmp(c->key, "control_bytes") == 0)
+        return any_steers_itself(settings);
     return !c->format || any_has(settings, c->key);
 }
 
 /* With no setting, the header. */
 static void format_cell(const json_t *summary, const json_t *setting, const column *c, char *cell) {
-    const char *text = setting ? cli_json_string(setting, c->key) : c->header;
+    if (setting && !c->key) {
+        const char *shown = cli_json_string(json_object_get(setting, "shown"), c->header);
+        snprintf(cell, CELL_SIZE, "%s", shown && *shown ? shown : "-");
+        return;
+    }
+    if (!setting) {
+        snprintf(cell, CELL_SIZE, "%s", c->header);
+        return;
+    }
+    const char *text = cli_json_string(setting, c->key);
     double number = cli_json_number(setting, c->key), seeds = cli_json_number(summary, "seeds");
     if (!text && !isnan(number)) {
         snprintf(cell, CELL_SIZE, c->format, strstr(c->key, "bytes") ? number / 1e6 : number);
@@ -75,10 +91,7 @@ static void format_cell(const json_t *summary, const json_t *setting, const colu
         snprintf(cell, CELL_SIZE, "%s", text ? text : "-");
 }
 
-/* 0 for a column that is not shown. */
 static int width_of(const json_t *summary, const column *c) {
-    if (!is_shown(summary, c))
-        return 0;
     const json_t *settings = json_object_get(summary, "settings");
     int width = cli_text_width(c->header);
     for (size_t s = 0; s < json_array_size(settings); s++) {
@@ -89,10 +102,9 @@ static int width_of(const json_t *summary, const column *c) {
     return width;
 }
 
-static void print_row(const json_t *summary, const json_t *setting, const int *widths) {
-    for (size_t c = 0; c < COLUMNS; c++) {
-        if (widths[c] == 0)
-            continue;
+static void print_row(const json_t *summary, const json_t *setting, const column *columns,
+                      const int *widths, size_t count) {
+    for (size_t c = 0; c < count; c++) {
         char cell[CELL_SIZE];
         format_cell(summary, setting, &columns[c], cell);
         int padding = widths[c] - cli_text_width(cell);
@@ -103,30 +115,49 @@ static void print_row(const json_t *summary, const json_t *setting, const int *w
 }
 
 static void print_shared_facts(const json_t *summary) {
-    const json_t *first = json_array_get(json_object_get(summary, "settings"), 0);
-    if (cli_json_string(summary, "model")) /* absent if it was stopped during set-up */
+    const char *name = NULL;
+    json_t *value = NULL;
+    if (cli_json_string(summary, "model")) /* absent if it varies */
         cli_field("model", "%s", cli_json_string(summary, "model"));
-    for (const column *c = columns + 1; c < columns + FACTORS; c++)
-        if (!is_varied(summary, c->key) && *cli_json_string(first, c->key))
-            cli_field(c->header, "%s", cli_json_string(first, c->key));
+    json_object_foreach(json_object_get(summary, "shared"), name, value) {
+        cli_field(name, "%s", json_string_value(value));
+    }
     if (!isnan(cli_json_number(summary, "optimum")))
         cli_field("optimum", "%.12g", cli_json_number(summary, "optimum"));
     if (cli_json_number(summary, "seeds") > 1)
         cli_field("seeds", "%.0f, shown as medians", cli_json_number(summary, "seeds"));
 }
 
+static size_t choose_columns(const json_t *summary, column *columns) {
+    const size_t result_count = sizeof results / sizeof *results;
+    const json_t *first = json_array_get(json_object_get(summary, "settings"), 0);
+    const char *header = NULL;
+    json_t *value = NULL;
+    size_t count = 0;
+    json_object_foreach(json_object_get(first, "shown"), header, value) {
+        if (count + result_count < MOST_COLUMNS)
+            columns[count++] = (column){.header = header};
+    }
+    for (const column *c = results; c < results + result_count; c++)
+        if (is_shown(summary, c))
+            columns[count++] = *c;
+    return count;
+}
+
 void cli_print_comparison(const json_t *summary, const char *folder) {
     const json_t *settings = json_object_get(summary, "settings");
     print_shared_facts(summary);
     if (folder)
-        cli_field("files", "runs.csv and report.html in %s", folder);
+        cli_field("files", "runs.csv, table.tex and report.html in %s", folder);
     putchar('\n');
-    int widths[COLUMNS];
-    for (size_t c = 0; c < COLUMNS; c++)
+    column columns[MOST_COLUMNS];
+    int widths[MOST_COLUMNS];
+    size_t count = choose_columns(summary, columns);
+    for (size_t c = 0; c < count; c++)
         widths[c] = width_of(summary, &columns[c]);
-    print_row(summary, NULL, widths);
+    print_row(summary, NULL, columns, widths, count);
     for (size_t s = 0; s < json_array_size(settings); s++)
-        print_row(summary, json_array_get(settings, s), widths);
+        print_row(summary, json_array_get(settings, s), columns, widths, count);
     for (size_t s = 0; s < json_array_size(settings); s++) {
         const json_t *setting = json_array_get(settings, s);
         if (cli_json_string(setting, "reason"))

@@ -12,7 +12,8 @@
     "            hypercube:N, exponential:N, interpolated:N,ALPHA\n"                               \
     "  random    erdos-renyi:N,CHANCE, regular:N,DEGREE, geometric:N,RADIUS\n"                     \
     "  directed  directed-ring:N, directed-exponential:N, directed-random:N,K\n"                   \
-    "  changing  one-peer:N, matching:N, matching:NETWORK, sequence:FILE1,FILE2,...\n\n"
+    "  changing  one-peer:N, base:N,K, matching:N, matching:NETWORK,\n"                            \
+    "            sequence:FILE1,FILE2,...\n\n"
 
 /* `commands` ends with NULL. */
 void cli_print_overview(FILE *stream, const cli_command *const *commands);

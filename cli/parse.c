@@ -56,24 +56,17 @@ static tgr_status refuse_unknown(const cli_command *command, const char *word,
 }
 
 /* Takes over `value`, which is NULL for a switch. */
-static tgr_status set(cli_call *call, const tgr_option_info *option, char *value, bool again,
+static tgr_status set(cli_call *call, const tgr_option_info *option, char *value,
                       tgr_error *error) {
     if (value && strncmp(value, "--", 2) == 0) {
         cli_set_error(error, TGR_INVALID, "--%s needs a value before %s", option->name, value);
         free(value);
         return TGR_INVALID;
     }
-    if (!option->topic) {
-        call->settings[call->setting_count++] = (cli_setting){option->name, value};
-        return TGR_OK;
-    }
-    tgr_status status = tgr_options_set(call->options, option->name, value ? value : "true", error);
-    /* A list grows instead, and so differs from the value just given. */
-    if (status == TGR_OK && again && value &&
-        strcmp(tgr_options_get(call->options, option->name), value) == 0)
-        call->overridden = option->name;
-    free(value);
-    return status;
+    call->settings[call->setting_count++] = (cli_setting){option->name, value};
+    return option->topic
+               ? tgr_options_set(call->options, option->name, value ? value : "true", error)
+               : TGR_OK;
 }
 
 static tgr_status read_words(const cli_command *command, int count, const char **words,
@@ -88,15 +81,13 @@ static tgr_status read_words(const cli_command *command, int count, const char *
                                        .val = (int)i + 1};
     poptContext context = poptGetContext(NULL, count, words, table, POPT_CONTEXT_ARG_OPTS);
     tgr_status status = TGR_OK;
-    int uses[CLI_MAX_OPTIONS] = {0};
     for (int code = 0; status == TGR_OK && (code = poptGetNextOpt(context)) != -1;) {
         const char *word = code < 0 ? poptBadOption(context, 0) : NULL;
         if (code == 0)
             call->operands[call->operand_count++] = poptGetOptArg(context);
         else if (code > 0)
-            status =
-                set(call, &list[code - 1], list[code - 1].argument ? poptGetOptArg(context) : NULL,
-                    uses[code - 1]++ > 0, error);
+            status = set(call, &list[code - 1],
+                         list[code - 1].argument ? poptGetOptArg(context) : NULL, error);
         else if (code == POPT_ERROR_BADOPT)
             status = refuse_unknown(command, word, list, options, error);
         else

@@ -51,7 +51,7 @@ static void takes_an_oracle_networks_and_equations(void **state) {
     assert_ok(tgr_comparison_add(comparison, "method", "iterate\n x = W(x - step*grad(x))\n",
                                  "mine\xff", &error));
     assert_ok(tgr_comparison_add(comparison, "step", "tune", NULL, &error));
-    assert_refused(tgr_comparison_add(comparison, "l2", "1", NULL, &error), "not l2");
+    assert_refused(tgr_comparison_add(comparison, "label", "1", NULL, &error), "cannot vary");
     assert_ok(tgr_comparison_run(comparison, NULL, NULL, &error));
     assert_refused(tgr_comparison_run(comparison, NULL, NULL, &error), "already run");
 

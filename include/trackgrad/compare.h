@@ -1,4 +1,4 @@
-/* Methods, networks, weights, splits and steps side by side, over several seeds.
+/* Methods, networks and any other options side by side, over several seeds.
  *
  * Make a comparison, add the values to try, run it once, and read or save its results. A setting is
  * one combination of values, and a run is one setting with one seed. */
@@ -22,10 +22,16 @@ TGR_API tgr_status tgr_comparison_new(const tgr_problem *problem, const tgr_opti
                                       size_t seeds, tgr_comparison **comparison, tgr_error *error);
 TGR_API void tgr_comparison_free(tgr_comparison *comparison);
 
-/* Adds a value of the option `name`: "method", "network", "weights", "split" or "step", which also
- * takes "tune". `label` is what the results call it; NULL means the value itself, or for equations
- * their method's name. A value that is added twice counts once. Where none is added, the option's
- * own value is used; the methods are then gt, dsgd, d2 and central unless that option is set. */
+/* Whether an option may have several values: all but those of reading files and of the folder. */
+TGR_API bool tgr_comparison_can_vary(const char *name);
+
+/* Adds a value of the option `name`. `label` is what the results call it; NULL means the value
+ * itself, or for equations their method's name. A value that is added twice counts once. "step"
+ * also takes "tune". Each parameter in a value of "param" varies by itself, and a "seed" adds to
+ * the seeds of every setting.
+ *
+ * Where none is added, the option's own value is used. If that is not set either, the methods are
+ * gt, dsgd, d2 and central, and the step is "tune". */
 TGR_API tgr_status tgr_comparison_add(tgr_comparison *comparison, const char *name,
                                       const char *value, const char *label, tgr_error *error);
 
@@ -35,8 +41,9 @@ TGR_API tgr_status tgr_comparison_add_network(tgr_comparison *comparison,
                                               tgr_error *error);
 
 /* Does all the runs, on as many threads as the option `threads` allows; with an oracle or a group,
- * one after another. A run that diverges or is refused is a result. It is an error if a value of
- * `weights` or `split` works in no setting, or if no setting works at all.
+ * one after another. A run that diverges or is refused is a result. It is an error if a value other
+ * than a method, a parameter, a network or a step works in no setting, or if no setting works at
+ * all.
  *
  * `progress` may be NULL. If it stops the comparison the status is TGR_CALLBACK, and the results so
  * far can still be read and saved. Collective. */
@@ -52,8 +59,8 @@ TGR_API tgr_status tgr_comparison_summary(const tgr_comparison *comparison, char
 TGR_API const double *tgr_comparison_history(const tgr_comparison *comparison, size_t run,
                                              size_t *rows);
 
-/* Writes runs.csv, report.html and its figures into `folder`, as a set. `command` is shown
- * in the report, and may be NULL. In a group, only rank 0 writes. Collective. */
+/* Writes runs.csv, table.tex, report.html and its figures into `folder`, as a set. `command` is
+ * shown in the report, and may be NULL. In a group, only rank 0 writes. Collective. */
 TGR_API tgr_status tgr_comparison_save(const tgr_comparison *comparison, const char *folder,
                                        const char *command, tgr_error *error);
 

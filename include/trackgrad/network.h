@@ -36,6 +36,13 @@ TGR_API tgr_status tgr_network_from_sparse(int32_t nodes, size_t count, const in
                                            const int32_t *columns, const double *values,
                                            tgr_network **network, tgr_error *error);
 
+/* Makes a network that mixes by each of `count` others in turn, from the first iteration on and
+ * then round again. They must be fixed and undirected, with the same number of nodes. Each keeps
+ * its own matrix, or else has Metropolis weights, and need not be connected. Everything is copied.
+ */
+TGR_API tgr_status tgr_network_from_sequence(size_t count, tgr_network *const *members,
+                                             tgr_network **network, tgr_error *error);
+
 /* Takes one more reference, and returns `network`. */
 TGR_API tgr_network *tgr_network_retain(tgr_network *network);
 
@@ -44,7 +51,7 @@ TGR_API void tgr_network_free(tgr_network *network);
 
 TGR_API int32_t tgr_network_nodes(const tgr_network *network);
 
-/* The generator or file that the network came from; else "edges" or "matrix". */
+/* The generator or file that the network came from; else "edges", "matrix" or "sequence". */
 TGR_API const char *tgr_network_name(const tgr_network *network);
 
 /* A node's name in UTF-8, or NULL if nodes have only their numbers. */

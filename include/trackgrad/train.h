@@ -77,6 +77,8 @@ typedef enum {
     TGR_METRIC_SECONDS,
     TGR_METRIC_ROUNDS,    /* sequential hops over links: exchanges, and the routes of global sums */
     TGR_METRIC_GRADIENTS, /* of single rows, over all nodes */
+    TGR_METRIC_METHOD_ROUNDS, /* the two above without what a numeric step spends on stopping */
+    TGR_METRIC_METHOD_GRADIENTS,
     TGR_METRIC_MEAN_NODE_ACCURACY, /* of each node's own x on the test set: see `test-nodes` */
     TGR_METRIC_WORST_NODE_ACCURACY,
     TGR_METRIC_MEAN_NODE_RMSE,

@@ -150,6 +150,7 @@ FALLIBLE: dict[str, tuple[Any, ...]] = {
     "network_eigenvalues": (ptr, ptr, ptr),
     "network_from_dense": (c_int32, ptr, ptr),
     "network_from_edges": (c_int32, size, ptr, c_bool, ptr, ptr),
+    "network_from_sequence": (size, ptr, ptr),
     "network_from_sparse": (c_int32, size, ptr, ptr, ptr, ptr),
     "network_open": (text, ptr, ptr),
     "network_save": (ptr, ptr, text, text),
@@ -172,6 +173,7 @@ FALLIBLE: dict[str, tuple[Any, ...]] = {
 
 # The others, by their result and then their arguments.
 PLAIN: dict[str, tuple[Any, ...]] = {
+    "comparison_can_vary": (c_bool, text),
     "comparison_free": (None, ptr),
     "comparison_history": (POINTER(c_double), ptr, size, ptr),
     "data_encoding": (ptr, ptr),

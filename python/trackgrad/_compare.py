@@ -1,4 +1,4 @@
-"""Methods, networks, weights, splits and steps side by side."""
+"""Methods, networks and any other options side by side."""
 
 import ctypes
 import operator
@@ -8,7 +8,17 @@ from typing import Any
 import numpy as np
 
 from ._job import Job
-from ._library import Callee, Handle, call, call_for_json, encode, function, is_path, with_keywords
+from ._library import (
+    OPTIONS,
+    Callee,
+    Handle,
+    call,
+    call_for_json,
+    encode,
+    function,
+    is_path,
+    with_keywords,
+)
 from ._network import Network
 from ._options import as_text, check_keywords
 from ._oracle import Oracle
@@ -17,10 +27,10 @@ from ._record import Record, notes_of, table
 from ._results import History
 from ._train import check_oracle_keywords
 
-_FACTORS = ("method", "network", "weights", "split", "step")
 _SHOWN = (
-    *("label", "status", "step", "iterations", "objective", "gap", "consensus_error"),
-    *("test_accuracy", "test_rmse", "bytes_sent", "control_bytes", "reason"),
+    *("status", "step", "iterations", "method_gradients", "method_rounds", "objective", "gap"),
+    *("consensus_error", "test_accuracy", "mean_node_accuracy", "worst_node_accuracy"),
+    *("test_rmse", "mean_node_rmse", "worst_node_rmse", "bytes_sent", "reason"),
 )
 
 Choices = list[tuple[Any, Any]]  # each a label or None, and a value
@@ -45,7 +55,9 @@ class Comparison(Record):
         import pandas
 
         def beside(run: dict[str, Any]) -> dict[str, Any]:
-            settings = {key: run[key] for key in ("run", *_FACTORS[:-1], "seed", "status")}
+            settings = {key: run[key] for key in ("run", *self.attributes, "seed", "status")}
+            chosen = run["parameters"]
+            settings["parameters"] = " ".join(f"{k}={v:g}" for k, v in chosen.items())
             return {"label": self.settings[run["setting"]]["label"], **settings}
 
         frames = [
@@ -56,28 +68,43 @@ class Comparison(Record):
         return pandas.concat(frames, ignore_index=True) if frames else pandas.DataFrame()
 
     def plot(self, y: str | None = None, x: str = "iteration", ax: Any = None) -> Any:
-        """Draws a column for each setting, by default the gap, and returns matplotlib's axes."""
-        seeds: dict[str, list[History]] = {}
+        """Draws a column for each setting, and returns matplotlib's axes.
+
+        By default that is the error of the report. `x` may also be "method_gradients",
+        "method_rounds" or any other column.
+        """
+        seeds: dict[int, list[History]] = {}
         for run, history in zip(self.runs, self.histories):
             if len(history["iteration"]):
-                seeds.setdefault(self.settings[run["setting"]]["label"], []).append(history)
-        if y is None:
-            has_gap = all("gap" in history for each in seeds.values() for history in each)
-            y = "gap" if has_gap else "gradient_norm"
-        return plot_curves([(label, y, each) for label, each in seeds.items()], x, y, ax)
+                seeds.setdefault(run["setting"], []).append(history)
+        y = y or self.measure
+        curves = [(self.settings[index]["legend"], y, each) for index, each in seeds.items()]
+        return plot_curves(curves, x, y, ax)
 
     def __repr__(self) -> str:
-        return "\n".join([with_keywords(table(self.settings, _SHOWN)), *self.notes])
+        shared = ", ".join(f"{name} {text}" for name, text in self.shared.items())
+        rows = [setting | setting["shown"] for setting in self.settings]
+        unsaid = [key for key in rows[0]["shown"] if any(r[key] not in r["label"] for r in rows)]
+        results = table(rows, ["label", *unsaid, *_SHOWN])
+        return "\n".join([with_keywords(results), f"In all: {shared}.", *self.notes])
+
+
+def _can_vary(keyword: str) -> bool:
+    """`param` is a list already, whose items the library tells apart."""
+    return keyword != "param" and function("comparison_can_vary")(encode(OPTIONS[keyword].name))
 
 
 def _take_choices(keywords: dict[str, Any]) -> dict[str, Choices]:
     """Takes out of the keywords what a single run could not take."""
     choices: dict[str, Choices] = {}
-    for name in _FACTORS:
-        value: Any = keywords.get(name)
+    for name, value in keywords.items():
+        if not _can_vary(name):
+            continue
         if isinstance(value, dict):
             choices[name] = list(value.items())
-        elif isinstance(value, list | tuple) or (name == "step" and np.ndim(value) == 1):
+        elif isinstance(value, list | tuple | range) or (
+            isinstance(value, np.ndarray) and value.ndim == 1
+        ):
             choices[name] = [(None, each) for each in value]
         elif name == "step" and value == "tune":
             choices[name] = [(None, value)]
@@ -85,6 +112,8 @@ def _take_choices(keywords: dict[str, Any]) -> dict[str, Choices]:
         if not values:
             raise ValueError(f"`{name}` has no values to compare")
         del keywords[name]
+    if "model" in choices:  # the data is read once, as the first model needs it
+        keywords["model"] = choices["model"][0][1]
     return choices
 
 
@@ -103,11 +132,12 @@ def _add_choices(job: Job, comparison: Handle, choices: Mapping[str, Choices]) -
         for place, (label, value) in enumerate(values, 1):
             if name == "network" and (job.problem.oracle or not is_path(value)):
                 network = job.network(value)
-                if label is None and network.name in ("edges", "matrix"):
+                if label is None and network.name in ("edges", "matrix", "sequence"):
                     label = f"{network.name} {place}"
                 arguments: tuple[Any, ...] = ("comparison_add_network", comparison, network._handle)
             else:
-                arguments = ("comparison_add", comparison, encode(name), as_text(name, value))
+                option = encode(OPTIONS[name].name)
+                arguments = ("comparison_add", comparison, option, as_text(name, value))
             call(*arguments, None if label is None else encode(label))
 
 
@@ -134,6 +164,24 @@ def _run(job: Job, comparison: Handle) -> Comparison:
     return _collect(job, comparison)
 
 
+def compare_on(
+    set_up: Callable[[Job], None], seeds: int, comm: Any, options: dict[str, Any]
+) -> Comparison:
+    """Compares on whatever `set_up` gives the job to train on. The keywords have been checked."""
+    if operator.index(seeds) < 1:
+        raise ValueError(f"`seeds` takes a whole number from 1, not {seeds}")
+    choices = _take_choices(options)
+    _adopt_network_options(options, choices)
+    with Job(comm, options) as job:
+        set_up(job)
+        comparison = job.own(
+            Handle("comparison_new", ctypes.byref(job.problem), job.options, seeds)
+        )
+        _add_choices(job, comparison, choices)
+        job.group.agree()
+        return _run(job, comparison)
+
+
 def compare(
     X: Any = None,
     y: Any = None,
@@ -145,28 +193,19 @@ def compare(
     replicated: bool = False,
     **options: Any,
 ) -> Comparison:
-    """Runs every combination of methods, networks, weights, splits and steps, on all cores.
+    """Runs every combination of methods, networks and other options, on all cores.
 
     The arguments are `train`'s. Or X and y are `minimize`'s grad and x0, with `loss` and `noisy`.
-    Each of `method`, `network`, `weights`, `split` and `step` may be a list, or a dictionary from
-    labels to values. The step "tune" finds each setting's best one. Every setting runs with `seeds`
-    seeds. A run that diverges or is refused is a result.
+    Any option of the model, network, method or run may be a list, or a dictionary from labels to
+    values. A parameter varies as in `param={"beta": [0.5, 0.9]}`. Unless `step` is given, each
+    method runs its plain recursion with a constant step that is tuned for it. Every setting runs
+    with `seeds` seeds. A run that diverges or is refused is a result.
     """
     (check_oracle_keywords if callable(X) else check_keywords)("compare", options)
-    if not callable(X) and (loss or noisy):
-        raise TypeError("`loss` and `noisy` go with a gradient function, not with data")
-    if operator.index(seeds) < 1:
-        raise ValueError(f"`seeds` takes a whole number from 1, not {seeds}")
-    choices = _take_choices(options)
-    _adopt_network_options(options, choices)
-    with Job(comm, options) as job:
-        if callable(X):
-            job.take_oracle(Oracle(X, y, loss, noisy))
-        else:
-            job.take_data(X, y, replicated)
-        comparison = job.own(
-            Handle("comparison_new", ctypes.byref(job.problem), job.options, seeds)
+    if callable(X):
+        return compare_on(
+            lambda job: job.take_oracle(Oracle(X, y, loss, noisy)), seeds, comm, options
         )
-        _add_choices(job, comparison, choices)
-        job.group.agree()
-        return _run(job, comparison)
+    if loss or noisy:
+        raise TypeError("`loss` and `noisy` go with a gradient function, not with data")
+    return compare_on(lambda job: job.take_data(X, y, replicated), seeds, comm, options)

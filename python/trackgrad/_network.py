@@ -3,7 +3,7 @@
 import ctypes
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -46,6 +46,20 @@ class _Edges:
         return Handle("network_from_edges", self.nodes, len(self.ends), ends, directed, names)
 
 
+class _Sequence:
+    """The networks of a cycle, one for each iteration."""
+
+    def __init__(self, members: Iterable[Any]) -> None:
+        self.members = [Network(member) for member in members]
+        if any(member.run_options for member in self.members):
+            raise ValueError("give `weights`, `drop` and `absent` to the sequence, not its members")
+
+    def open(self) -> Handle:
+        count = len(self.members)
+        handles = (ctypes.c_void_p * count)(*(each._handle.address for each in self.members))
+        return Handle("network_from_sequence", count, handles)
+
+
 def _edges_of(graph: Any) -> _Edges:
     numbered = set(graph) == set(range(len(graph)))
     order = range(len(graph)) if numbered else list(graph)
@@ -75,7 +89,7 @@ class Network(Record):
 
     `source` is a generator such as "ring:16", a file, a networkx graph, or a dense or sparse mixing
     matrix. A graph whose nodes are 0 to n − 1 keeps those numbers; other nodes are numbered in the
-    graph's order. Edge attributes are not used.
+    graph's order. Edge attributes are not used. An array of K × n × n is a sequence of matrices.
 
     The options are `weights`, `drop`, `absent`, `seed` and `directed`. The first three also hold in
     runs on this network, unless a run sets them itself. A file also takes `encoding`,
@@ -105,14 +119,17 @@ class Network(Record):
             source = source.tocoo(copy=True)
         elif is_path(source):
             source = os.path.abspath(source) if os.path.exists(source) else source
-        elif not isinstance(source, _Edges):
+        elif not isinstance(source, _Edges | _Sequence):
             source = real_array(source, "the mixing matrix").copy()
+            source = _Sequence(source) if source.ndim == 3 else source
         self._source, self._keywords = source, options
         self._options = Options(options)
         if is_path(source):
             self._handle = Handle("network_open", encode(source), self._options)
         elif isinstance(source, _Edges):
             self._handle = source.open(self._options["directed"] == b"true")
+        elif isinstance(source, _Sequence):
+            self._handle = source.open()
         else:
             self._handle = _open_matrix(source)
 
@@ -120,6 +137,14 @@ class Network(Record):
     def from_edges(cls, edges: ArrayLike, nodes: int | None = None, **options: Any) -> "Network":
         """A network from pairs of node numbers. With `directed=True` the first of a pair sends."""
         return cls(_Edges(edges, nodes, None), **options)
+
+    @classmethod
+    def from_sequence(cls, members: Iterable[Any], **options: Any) -> "Network":
+        """A network that mixes by each member in turn, from the first iteration on.
+
+        A member is any fixed, undirected source. It keeps its matrix, or has Metropolis weights.
+        """
+        return cls(_Sequence(members), **options)
 
     @functools.cached_property
     def summary(self) -> dict[str, Any]:  # type: ignore[override]

@@ -14,7 +14,7 @@ static const struct {
     const char *command, *files[5];
 } kinds[] = {
     [TGR_BY_TRAIN] = {"train", {"model.json", "nodes.npy", "metrics.csv", "coefficients.csv"}},
-    [TGR_BY_COMPARE] = {"compare", {"runs.csv"}},
+    [TGR_BY_COMPARE] = {"compare", {"runs.csv", "table.tex"}},
     [TGR_BY_NETWORK] = {"network", {"weights.mtx"}},
     [TGR_BY_REPRODUCE] = {"reproduce", {NULL}}};
 

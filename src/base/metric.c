@@ -22,6 +22,8 @@ const char *tgr_metric_name(tgr_metric metric) {
                                                         "seconds",
                                                         "rounds",
                                                         "gradients",
+                                                        "method_rounds",
+                                                        "method_gradients",
                                                         "mean_node_accuracy",
                                                         "worst_node_accuracy",
                                                         "mean_node_rmse",

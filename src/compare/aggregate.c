@@ -2,12 +2,12 @@
 #include "compare/aggregate.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "compare/optimum.h"
+#include "base/text.h"
+#include "options/settings.h"
 
 const tgr_record_status tgr_statuses_by_severity[TGR_RECORD_STATUS_COUNT] = {
     TGR_RECORD_DIVERGED,      TGR_RECORD_REFUSED,  TGR_RECORD_INTERRUPTED, TGR_RECORD_SKIPPED,
@@ -23,22 +23,13 @@ double tgr_median(double *values, size_t count) {
     return count ? values[(count - 1) / 2] / 2 + values[count / 2] / 2 : NAN;
 }
 
-/* The values of the factors that vary, or else the method. NULL if memory is short. */
-static char *label_of(const tgr_comparison *comparison, size_t run) {
-    char *label = NULL;
-    for (int i = 0; i < TGR_FACTOR_COUNT; i++) {
-        tgr_factor factor = tgr_factor_names[i].factor;
-        if (comparison->counts[factor] <= 1)
-            continue;
-        char *shorter = label;
-        int length = asprintf(&label, "%s%s%s%s", shorter ? shorter : "", shorter ? ", " : "",
-                              factor == TGR_VARY_STEP ? "step " : "",
-                              tgr_choice_of(comparison, run, factor)->label);
-        free(shorter);
-        if (length < 0)
-            return NULL;
-    }
-    return label ? label : strdup(tgr_choice_of(comparison, run, TGR_VARY_METHOD)->label);
+static double standard_deviation(const double *values, size_t count) {
+    double mean = 0, squares = 0;
+    for (size_t k = 0; k < count; k++)
+        mean += (values[k] - values[0]) / (double)count; /* so that equal values give exactly 0 */
+    for (size_t k = 0; k < count; k++)
+        squares += pow(values[k] - values[0] - mean, 2);
+    return count > 1 ? sqrt(squares / (double)(count - 1)) : 0;
 }
 
 /* `values` has room for a number per seed. */
@@ -61,6 +52,7 @@ static void sum_up_seeds(const tgr_record *records, size_t seeds, double *values
                 (with_diverged || record->status != TGR_RECORD_DIVERGED))
                 values[count++] = record->last[metric];
         setting->median[metric] = tgr_median(values, count);
+        setting->spread[metric] = standard_deviation(values, count);
     }
 }
 
@@ -122,34 +114,78 @@ static bool gather_notes(const tgr_comparison *comparison, tgr_aggregate *aggreg
 }
 
 static double shared_optimum(const tgr_comparison *comparison) {
-    double optimum = tgr_optimum_of(comparison, 0);
     for (size_t run = 1; run < comparison->run_count; run++)
-        if (tgr_optimum_of(comparison, run) != optimum)
+        if (comparison->records[run].optimum != comparison->records[0].optimum)
             return NAN;
-    return optimum;
+    return comparison->records[0].optimum;
+}
+
+json_t *tgr_common_value(const tgr_comparison *comparison, const char *key) {
+    json_t *common = json_object_get(comparison->sample.summary, key);
+    for (size_t s = 0; s < comparison->setting_count; s++) {
+        const json_t *summary = comparison->records[tgr_sample_run_of(comparison, s)].summary;
+        if (summary && !json_equal(json_object_get(summary, key), common))
+            return NULL;
+    }
+    return common;
+}
+
+static bool all_log(const tgr_comparison *comparison, tgr_metric metric) {
+    for (size_t run = 0; run < comparison->run_count; run++)
+        if (comparison->records[run].rows > 0 && isnan(comparison->records[run].history[metric]))
+            return false;
+    return true;
+}
+
+/* The nodes of the quadratic problem share one Hessian, so their mean converges whatever the
+ * network does. So take the relative error, which counts their disagreement too. */
+static tgr_metric choose_measure(const tgr_comparison *comparison) {
+    const tgr_problem *problem = &comparison->problem;
+    if (!problem->data && !problem->oracle)
+        return TGR_METRIC_RELATIVE_ERROR;
+    if (all_log(comparison, TGR_METRIC_GAP))
+        return TGR_METRIC_GAP;
+    if (problem->oracle)
+        return problem->oracle->noisy && all_log(comparison, TGR_METRIC_OBJECTIVE)
+                   ? TGR_METRIC_OBJECTIVE
+                   : TGR_METRIC_GRADIENT_NORM;
+    bool stationary = tgr_factor_named(comparison, "nonconvex") ||
+                      tgr_settings_of(comparison->options)->nonconvex > 0;
+    for (size_t run = 0; run < comparison->run_count; run += comparison->seeds)
+        stationary &= !tgr_after_name(tgr_value_of(comparison, run, "model"), "mlp");
+    return stationary ? TGR_METRIC_GRADIENT_NORM : TGR_METRIC_OBJECTIVE;
 }
 
 tgr_status tgr_aggregate_runs(const tgr_comparison *comparison, tgr_aggregate *aggregate,
                               tgr_error *error) {
-    size_t seeds = comparison->seeds, count = comparison->run_count / seeds;
+    size_t seeds = comparison->seeds, count = comparison->setting_count;
     *aggregate = (tgr_aggregate){.settings = tgr_zeros(count, sizeof *aggregate->settings),
+                                 .measure = choose_measure(comparison),
                                  .optimum = shared_optimum(comparison),
                                  .notes = tgr_notes_new()};
+    aggregate->attributes = tgr_list_attributes(comparison, &aggregate->attribute_count);
     double *values = tgr_zeros(seeds, sizeof *values);
-    bool ok = aggregate->settings && aggregate->notes && values;
+    bool ok = aggregate->settings && aggregate->notes && aggregate->attributes && values;
     for (size_t s = 0; ok && s < count; s++) {
         tgr_setting_result *setting = &aggregate->settings[aggregate->count++];
         sum_up_seeds(&comparison->records[s * seeds], seeds, values, setting);
-        setting->label = label_of(comparison, s * seeds);
-        ok = setting->label != NULL;
+        setting->run = tgr_sample_run_of(comparison, s);
+        setting->label = tgr_label_of(comparison, s);
+        setting->legend =
+            tgr_legend_of(comparison, aggregate->attributes, aggregate->attribute_count, s,
+                          setting->median[TGR_METRIC_STEP]);
+        ok = setting->label && setting->legend;
     }
     free(values);
     return ok && gather_notes(comparison, aggregate) ? TGR_OK : tgr_no_memory(error);
 }
 
 void tgr_aggregate_release(tgr_aggregate *aggregate) {
-    for (size_t s = 0; s < aggregate->count; s++)
+    for (size_t s = 0; s < aggregate->count; s++) {
         free(aggregate->settings[s].label);
+        free(aggregate->settings[s].legend);
+    }
+    free(aggregate->attributes);
     free(aggregate->settings);
     tgr_notes_free(aggregate->notes);
 }

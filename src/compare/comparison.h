@@ -4,7 +4,8 @@
 
 #include "compare/grid.h"
 
-/* Gives each factor without values its default, and makes room for the results. */
-tgr_status tgr_complete_grid(tgr_comparison *comparison, tgr_error *error);
+/* Takes over what `choice` holds, whether or not it succeeds. */
+tgr_status tgr_append_choice(tgr_comparison *comparison, tgr_factor *factor, tgr_choice *choice,
+                             const char *label, tgr_error *error);
 
 #endif

@@ -2,9 +2,9 @@
 #ifndef TGR_COMPARE_CSV_H
 #define TGR_COMPARE_CSV_H
 
-#include "compare/grid.h"
+#include "compare/aggregate.h"
 
-tgr_status tgr_write_runs_csv(const tgr_comparison *comparison, const char *folder,
-                              tgr_error *error);
+tgr_status tgr_write_runs_csv(const tgr_comparison *comparison, const tgr_aggregate *aggregate,
+                              const char *folder, tgr_error *error);
 
 #endif

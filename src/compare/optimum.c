@@ -9,114 +9,101 @@
 #include "base/text.h"
 #include "compare/run_options.h"
 #include "compare/step_search.h"
-#include "data/data.h"
 #include "options/settings.h"
 #include "trackgrad/network.h"
 
-/* Options that affect the method or the logging, and not the objective. */
-static const char *const unset[] = {"weights", "drop",         "absent",     "param",     "step",
-                                    "decay",   "precondition", "iterations", "log-every", "test"};
+/* Options that affect the network or the logging, and not the objective. */
+static const char *const unset[] = {"weights",   "drop", "absent",    "iterations",
+                                    "log-every", "test", "test-nodes"};
 
 /* When nodes count equally, the objective depends on which rows each one holds. */
-static bool depends_on_split(const tgr_comparison *comparison) {
-    return tgr_settings_of(comparison->options)->weighting == TGR_WEIGHTING_NODES;
+static bool depends_on_split(const tgr_comparison *comparison, size_t run) {
+    return strcmp(tgr_value_of(comparison, run, "weighting"), "nodes") == 0;
 }
 
-/* Consecutive runs that differ only in step, method, weights and seed. */
-static size_t runs_per_split(const tgr_comparison *comparison) {
-    return comparison->run_count / comparison->counts[TGR_VARY_SPLIT] /
-           comparison->counts[TGR_VARY_NETWORK];
+static size_t first_with_same_objective(const tgr_comparison *comparison, size_t run) {
+    bool by_split = depends_on_split(comparison, run);
+    size_t cell = 0;
+    for (size_t f = 0; f < comparison->factor_count; f++) {
+        const tgr_factor *factor = &comparison->factors[f];
+        if (factor->option->topic == TGR_TOPIC_MODEL ||
+            (by_split && (f == TGR_VARY_SPLIT || f == TGR_VARY_NETWORK)))
+            cell += factor->stride * (size_t)(tgr_choice_of(comparison, run, f) - factor->choices);
+    }
+    return tgr_run_in_cell(comparison, cell) + (by_split ? run % comparison->seeds : 0);
 }
 
-tgr_status tgr_plan_optima(tgr_comparison *comparison, tgr_error *error) {
-    const char *model = comparison->sample.model;
-    if (!comparison->problem.data || !model || tgr_after_name(model, "mlp") ||
-        TGR_GIVEN(comparison->options, optimum))
-        return TGR_OK;
-    size_t count = depends_on_split(comparison)
-                       ? comparison->run_count / runs_per_split(comparison) * comparison->seeds
-                       : 1;
-    comparison->optima = tgr_zeros(count, sizeof *comparison->optima);
-    if (!comparison->optima)
-        return tgr_no_memory(error);
-    comparison->optimum_count = count;
-    for (size_t i = 0; i < count; i++)
-        comparison->optima[i] = NAN;
-    return TGR_OK;
+bool tgr_needs_optimum(const tgr_comparison *comparison, size_t run) {
+    return comparison->problem.data && !tgr_value_of(comparison, run, "optimum") &&
+           first_with_same_objective(comparison, run) == run;
 }
 
-double tgr_optimum_of(const tgr_comparison *comparison, size_t run) {
-    if (comparison->optimum_count == 0)
-        return tgr_real_or(tgr_settings_of(comparison->options)->optimum, NAN);
-    if (!depends_on_split(comparison))
-        return comparison->optima[0];
-    size_t seeds = comparison->seeds;
-    return comparison->optima[run / runs_per_split(comparison) * seeds + run % seeds];
-}
-
-/* Well below any gap that the runs can reach, and no lower, since full gradients may be expensive.
- */
-static const char *tolerance_for(const tgr_comparison *comparison) {
-    if (tgr_settings_of(comparison->options)->precision == TGR_F32)
-        return "1e-8";
-    bool noisy = tgr_settings_of(comparison->options)->batch.value > 0;
-    for (size_t m = 0; m < comparison->counts[TGR_VARY_METHOD]; m++)
-        noisy &=
-            !tgr_method_traits_of(comparison->choices[TGR_VARY_METHOD][m].method)->reduces_variance;
-    return noisy ? "1e-8" : "1e-14";
-}
-
-/* Turns a run's options into those of a central solve: one node, if the rows may be pooled. */
-static tgr_status centralise(const tgr_comparison *comparison, tgr_problem *problem,
+/* Turns a run's options into those of Newton's method: on one node, if the rows may be pooled. */
+static tgr_status centralise(const tgr_comparison *comparison, size_t run, tgr_problem *problem,
                              tgr_options *options, tgr_error *error) {
-    bool pooled = !depends_on_split(comparison) && !problem->group;
+    bool pooled = !depends_on_split(comparison, run) && !problem->group;
     double nodes =
         problem->network ? tgr_network_nodes(problem->network) : comparison->sample.nodes;
     char network[32];
     snprintf(network, sizeof network, "complete:%d", pooled ? 1 : (int)nodes);
     problem->network = NULL;
     problem->test = NULL;
-    const char *method = pooled ? "gt" : "central";
-    if (tgr_settings_of(options)->l1 > 0)
-        method = "prox-gt";
+    const tgr_option_info *option = NULL;
+    for (size_t k = 0; (option = tgr_option_at(k)); k++)
+        if (option->topic == TGR_TOPIC_METHOD)
+            TGR_TRY(tgr_options_set(options, option->name, NULL, error));
     for (size_t i = 0; i < TGR_LENGTH(unset); i++)
         TGR_TRY(tgr_options_set(options, unset[i], NULL, error));
     if (pooled)
         TGR_TRY(tgr_options_set(options, "split", "contiguous", error));
     TGR_TRY(tgr_options_set(options, "network", network, error));
-    TGR_TRY(tgr_options_set(options, "method", method, error));
-    TGR_TRY(tgr_options_set(options, "batch", "full", error));
+    TGR_TRY(tgr_options_set(options, "method", "newton", error));
     TGR_TRY(tgr_options_set(options, "precision", "f64", error));
-    return tgr_options_set(options, "tolerance", tolerance_for(comparison), error);
+    return tgr_options_set(options, "tolerance", "1e-14", error); /* below any gap of the runs */
 }
 
 /* A solve that stalls in rounding errors just short of its tolerance is still good. */
 static double optimum_from(const tgr_run *run) {
-    size_t rows = 0;
-    const double *history = tgr_run_history(run, &rows);
-    const double *last = history + (rows - 1) * TGR_METRIC_COUNT;
+    const double *last = tgr_run_result(run).metrics;
     return last[TGR_METRIC_RELATIVE_ERROR] <= 100 * tgr_run_tolerance(run)
                ? last[TGR_METRIC_OBJECTIVE]
                : NAN;
 }
 
-tgr_status tgr_compute_optimum(tgr_comparison *comparison, size_t index,
+tgr_status tgr_compute_optimum(tgr_comparison *comparison, size_t run,
                                const tgr_progress_hook *hook, tgr_error *error) {
-    size_t seeds = comparison->seeds;
-    size_t like = index / seeds * runs_per_split(comparison) + index % seeds;
+    tgr_record *record = &comparison->records[run];
     tgr_problem problem;
     tgr_options *options = NULL;
-    tgr_run *run = NULL;
-    tgr_status status = tgr_prepare_run(comparison, like, &problem, &options, error);
+    tgr_run *solve = NULL;
+    tgr_status status = tgr_prepare_setting(comparison, run, &problem, &options, error);
     if (status == TGR_OK)
-        status = centralise(comparison, &problem, options, error);
+        status = centralise(comparison, run, &problem, options, error);
     if (status == TGR_OK)
-        status = tgr_run_new(&problem, options, &run, error);
+        status = tgr_run_new(&problem, options, &solve, error);
     if (status == TGR_OK)
-        status = tgr_advance_to(run, INT64_MAX, hook, error);
-    if (status == TGR_OK)
-        comparison->optima[index] = optimum_from(run);
-    tgr_run_free(run);
+        status = tgr_advance_to(solve, INT64_MAX, hook, error);
+    if (status == TGR_OK) {
+        record->optimum = optimum_from(solve);
+        record->optimum_missed = isnan(record->optimum);
+    }
+    tgr_run_free(solve);
     tgr_options_free(options);
-    return status == TGR_INVALID ? TGR_OK : status; /* the runs will be refused too, and say why */
+    /* The model is not convex, or the runs will be refused too, and say why. */
+    return status == TGR_INVALID ? TGR_OK : status;
+}
+
+void tgr_share_optima(tgr_comparison *comparison) {
+    bool missed = false;
+    for (size_t run = 0; run < comparison->run_count; run++) {
+        tgr_record *record = &comparison->records[run];
+        const char *given = tgr_value_of(comparison, run, "optimum");
+        record->optimum =
+            given ? tgr_strtod(given, NULL)
+                  : comparison->records[first_with_same_objective(comparison, run)].optimum;
+        missed |= record->optimum_missed;
+    }
+    if (missed)
+        tgr_note(comparison->notes, "No central optimum was found, so runs have no gap. A larger "
+                                    "--l2 gives one, or give it as --optimum.");
 }

@@ -5,10 +5,12 @@
 #include "compare/grid.h"
 #include "compare/job_pool.h"
 
-/* Makes room for the optima that are worth computing, which may be none. */
-tgr_status tgr_plan_optima(tgr_comparison *comparison, tgr_error *error);
-tgr_status tgr_compute_optimum(tgr_comparison *comparison, size_t index,
+/* Whether a run is the first with its objective, whose optimum is then worth computing. */
+bool tgr_needs_optimum(const tgr_comparison *comparison, size_t run);
+tgr_status tgr_compute_optimum(tgr_comparison *comparison, size_t run,
                                const tgr_progress_hook *hook, tgr_error *error);
-double tgr_optimum_of(const tgr_comparison *comparison, size_t run);
+
+/* Once those are computed: gives every record its optimum, and notes any that is missing. */
+void tgr_share_optima(tgr_comparison *comparison);
 
 #endif

@@ -1,105 +1,172 @@
-/* One run of a comparison: its limits, its step, and what is kept of it. */
+/* One run of a comparison: its limits, its step, its logging, and what is kept of it. */
 #include "compare/run.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/text.h"
-#include "compare/optimum.h"
+#include "compare/budget.h"
 #include "compare/run_options.h"
 #include "compare/step_search.h"
 #include "options/changes.h"
 #include "options/settings.h"
 #include "report/markup.h"
+#include "solver/run.h"
 
-/* Whether a run may never meet its tolerance, and so would use the solver's whole default limit. */
-static bool is_unbounded(const tgr_comparison *comparison, size_t run) {
-    return comparison->sample.tolerance > 0 && !tgr_traits_of(comparison, run)->exact &&
-           tgr_settings_of(comparison->options)->iterations.automatic;
+/* A curve has the most points if measuring them takes less than the run, or than FREE_WORK
+ * multiply-adds. A noisy trial is judged by the mean of the last few of its own. */
+static const double LEAST_POINTS = 40, MOST_POINTS = 100, TRIAL_POINTS = 20, FREE_WORK = 1e9;
+static const double SPARSE_POINTS =
+    25; /* of the solver's own, which are dense where a curve bends */
+
+/* Up to so many nodes are tested one by one at the end, unless the user says otherwise. */
+enum { MOST_TESTED_NODES = 1024 };
+
+/* A borrowed step is tuned again if it needs so many times the iterations, or leaves so many times
+ * the error or the objective, that it did on the first seed. Noise alone does not do that. */
+static const double SLOWER = 1.5, LARGER_ERROR = 10, LARGER_OBJECTIVE = 2;
+
+typedef struct {
+    const tgr_comparison *comparison;
+    size_t index;
+    const tgr_progress_hook *hook;
+    tgr_problem problem;
+    tgr_options *options;
+    tgr_run *run;
+    tgr_tuned tuned;
+} task;
+
+bool tgr_borrows_step(const tgr_comparison *comparison, size_t run) {
+    size_t first = run - run % comparison->seeds;
+    return run != first && tgr_is_tuned(comparison, run) &&
+           tgr_network_of(comparison, run) == tgr_network_of(comparison, first);
 }
 
-bool tgr_follows_exact_runs(const tgr_comparison *comparison, size_t run) {
-    return is_unbounded(comparison, run) &&
-           tgr_settings_of(comparison->options)->tolerance.automatic;
+static tgr_status set_up(task *t, tgr_error *error) {
+    tgr_run_free(t->run);
+    return tgr_run_new(&t->problem, t->options, &t->run, error);
 }
 
-static int64_t length_of(const tgr_record *record) {
-    return (int64_t)record->last[TGR_METRIC_ITERATION];
+/* The rows that a curve of that length is worth. What a user's gradient costs is unknown. */
+static double points_for(const task *t, double length) {
+    const tgr_course *course = &t->run->course;
+    double free_work = t->problem.oracle ? 0 : FREE_WORK / t->run->job.host.nodes;
+    double affordable = fmax(length * course->iteration_work, free_work) / course->monitor.work;
+    return t->problem.oracle ? LEAST_POINTS : fmin(fmax(affordable, LEAST_POINTS), MOST_POINTS);
 }
 
-void tgr_set_followers_budget(tgr_comparison *comparison) {
-    enum { LEAST = 1000, WITHOUT_EXACT_RUNS = 10000 };
-    int64_t longest = 0;
-    for (size_t run = 0; run < comparison->run_count; run++)
-        if (comparison->records[run].status == TGR_RECORD_CONVERGED)
-            longest = TGR_MAX(longest, length_of(&comparison->records[run]));
-    comparison->followers_budget = longest ? TGR_MAX(longest, LEAST) : WITHOUT_EXACT_RUNS;
+/* Runs from the start to the end. The solver's own rows thin out as a run grows, so where its
+ * `length` is known, or is fixed, they are spread evenly instead. That changes no iterate. */
+static tgr_status run_through(task *t, double length, tgr_error *error) {
+    TGR_TRY(set_up(t, error));
+    if (tgr_run_tolerance(t->run) == 0)
+        length = (double)tgr_run_iteration_limit(t->run);
+    if (length > 0 && tgr_settings_of(t->options)->log_every.automatic)
+        TGR_TRY(tgr_options_set_number(t->run->job.options, "log-every",
+                                       fmax(1, floor(length / points_for(t, length))), error));
+    return tgr_advance_to(t->run, INT64_MAX, t->hook, error);
 }
 
-void tgr_note_followers_budget(tgr_comparison *comparison) {
-    for (size_t run = 0; run < comparison->run_count; run++) {
-        if (tgr_follows_exact_runs(comparison, run) &&
-            length_of(&comparison->records[run]) == comparison->followers_budget) {
-            tgr_note(comparison->notes,
-                     "Methods that do not claim to reach the optimum had at most %lld iterations. "
-                     "To change that, give --iterations or --tolerance.",
-                     (long long)comparison->followers_budget);
-            return;
-        }
-    }
+/* A run that stops by its tolerance has no known length. If it has left too few rows, it was short
+ * beside its limit or the cost of measuring, and is done again. */
+static tgr_status run_with_curve(task *t, tgr_error *error) {
+    double limit = (double)tgr_settings_of(t->options)->iterations.value;
+    TGR_TRY(run_through(t, t->problem.oracle ? 0 : limit, error));
+    size_t rows = 0;
+    tgr_run_history(t->run, &rows);
+    double length = (double)tgr_run_iteration(t->run);
+    bool sparse = (double)rows < fmin(limit > 0 ? LEAST_POINTS : SPARSE_POINTS, length / 2) &&
+                  !t->problem.oracle && tgr_settings_of(t->options)->log_every.automatic &&
+                  tgr_run_outcome(t->run) != TGR_DIVERGED;
+    return sparse ? run_through(t, length, error) : TGR_OK;
 }
 
-/* With minibatches the solver measures so rarely that a curve would have only a few points. This
- * interval gives 20, or more while they cost less than the training. 0 leaves it to the solver. */
-static double interval_for_curves(const tgr_comparison *comparison, size_t run) {
-    double limit = comparison->sample.limit, batch = comparison->sample.batch;
-    if (batch == 0 || comparison->sample.tolerance > 0 ||
-        tgr_traits_of(comparison, run)->reduces_variance ||
-        !tgr_settings_of(comparison->options)->log_every.automatic)
-        return 0;
-    double epochs = limit * batch * comparison->sample.nodes / comparison->sample.rows;
-    return ceil(limit / fmax(20, fmin(epochs / 2, 200)));
+/* Trials are neither tested nor logged as the user asked, so the winner is run once more. */
+static tgr_status tune(task *t, tgr_error *error) {
+    tgr_problem problem = t->problem;
+    problem.test = NULL;
+    double interval = ceil((double)tgr_run_iteration_limit(t->run) / TRIAL_POINTS);
+    bool fixed_length = tgr_run_tolerance(t->run) == 0 && interval > 0;
+    tgr_run_free(t->run);
+    t->run = NULL;
+    tgr_options *options = NULL;
+    tgr_status status = tgr_options_with(
+        t->options,
+        (const char *[]){"step", NULL, "test", NULL, "test-nodes", NULL, "log-every", NULL, NULL},
+        &options, error);
+    if (status == TGR_OK && fixed_length)
+        status = tgr_options_set_number(options, "log-every", interval, error);
+    if (status == TGR_OK)
+        status = tgr_find_best_step(&problem, options, t->hook, &t->tuned, error);
+    tgr_options_free(options);
+    TGR_TRY(status);
+    double length = (double)tgr_run_iteration(t->tuned.run);
+    tgr_run_free(t->tuned.run);
+    TGR_TRY(tgr_options_set_number(t->options, "step", t->tuned.step, error));
+    return run_through(t, length, error);
 }
 
-static tgr_status train(const tgr_comparison *comparison, size_t run, const tgr_problem *problem,
-                        tgr_options *options, const tgr_progress_hook *hook, tgr_tuned *trained,
-                        tgr_error *error) {
-    const double most_inexact_trial = 1e5;
-    double optimum = tgr_optimum_of(comparison, run),
-           interval = interval_for_curves(comparison, run);
+static bool does_clearly_worse(const tgr_run *run, const tgr_record *first) {
+    const double *last = tgr_run_result(run).metrics;
+    tgr_outcome outcome = tgr_run_outcome(run);
+    if (outcome == TGR_DIVERGED)
+        return true;
+    if (first->status == TGR_RECORD_CONVERGED)
+        return outcome != TGR_CONVERGED ||
+               last[TGR_METRIC_ITERATION] > SLOWER * first->last[TGR_METRIC_ITERATION];
+    double reached = first->last[first->tuned_for], objective = last[TGR_METRIC_OBJECTIVE];
+    if (first->tuned_for == TGR_METRIC_OBJECTIVE)
+        return objective - reached > (LARGER_OBJECTIVE - 1) * fabs(reached);
+    return last[first->tuned_for] > LARGER_ERROR * fmax(reached, DBL_EPSILON * fabs(objective));
+}
+
+static tgr_status borrow_or_tune(task *t, tgr_error *error) {
+    const tgr_record *first = &t->comparison->records[t->index - t->index % t->comparison->seeds];
+    if (!tgr_borrows_step(t->comparison, t->index) || first->rows == 0)
+        return tune(t, error);
+    TGR_TRY(tgr_options_set_number(t->options, "step", first->last[TGR_METRIC_STEP], error));
+    TGR_TRY(run_through(t, first->last[TGR_METRIC_ITERATION], error));
+    return does_clearly_worse(t->run, first) ? tune(t, error) : TGR_OK;
+}
+
+/* The budget depends on the tolerance, which only a run that is set up can tell. */
+static tgr_status set_budget(task *t, tgr_error *error) {
+    if (tgr_is_tuned(t->comparison, t->index))
+        TGR_TRY(tgr_options_set(t->options, "step", "1", error));
+    TGR_TRY(set_up(t, error));
+    int64_t budget = tgr_budget_of(t->comparison, t->index, tgr_run_tolerance(t->run));
+    if (budget == 0)
+        return TGR_OK;
+    t->run->limit = budget;
+    return tgr_options_set_number(t->options, "iterations", (double)budget, error);
+}
+
+static tgr_status train(task *t, tgr_error *error) {
+    const tgr_comparison *comparison = t->comparison;
+    double optimum = comparison->records[t->index].optimum;
+    bool tuned = tgr_is_tuned(comparison, t->index);
     if (!isnan(optimum))
-        TGR_TRY(tgr_options_set_number(options, "optimum", optimum, error));
-    if (tgr_follows_exact_runs(comparison, run))
-        TGR_TRY(tgr_options_set_number(options, "iterations", (double)comparison->followers_budget,
-                                       error));
-    else if (tgr_is_tuned(comparison, run) && is_unbounded(comparison, run))
-        TGR_TRY(tgr_options_set_number(options, "iterations", most_inexact_trial, error));
-    if (tgr_is_tuned(comparison, run)) {
-        TGR_TRY(tgr_find_best_step(problem, options, hook, trained, error));
-        if (interval == 0)
-            return TGR_OK;
-        tgr_run_free(trained->run); /* one more run is cheaper than logging every trial */
-        trained->run = NULL;
-        TGR_TRY(tgr_options_set_number(options, "step", trained->step, error));
-    }
-    if (interval > 0)
-        TGR_TRY(tgr_options_set_number(options, "log-every", interval, error));
-    TGR_TRY(tgr_run_new(problem, options, &trained->run, error));
-    return tgr_advance_to(trained->run, INT64_MAX, hook, error);
+        TGR_TRY(tgr_options_set_number(t->options, "optimum", optimum, error));
+    if (!TGR_GIVEN(t->options, test_nodes) && comparison->sample.nodes <= MOST_TESTED_NODES)
+        TGR_TRY(tgr_options_set(t->options, "test-nodes", "last", error));
+    if (tuned || tgr_follows_exact_runs(comparison, t->index))
+        TGR_TRY(set_budget(t, error));
+    return tuned ? borrow_or_tune(t, error) : run_with_curve(t, error);
 }
 
-static tgr_status keep_run(tgr_record *record, const tgr_tuned *trained, tgr_error *error) {
-    record->trials = trained->trials;
-    record->trial_iterations = trained->cost;
-    return tgr_record_run(record, trained->run, error);
+static tgr_status keep_run(tgr_record *record, const task *t, tgr_error *error) {
+    record->trials = t->tuned.trials;
+    record->trial_iterations = t->tuned.cost;
+    record->tuned_for = t->tuned.metric;
+    return tgr_record_run(record, t->run, error);
 }
 
 /* Ends a run that was stopped, so that its summary and last row describe where it got to. */
-static tgr_status keep_stopped_run(tgr_record *record, const tgr_tuned *trained, tgr_error *error) {
-    tgr_run_interrupt(trained->run);
-    TGR_TRY(tgr_run_advance(trained->run, 0, 0, error));
-    TGR_TRY(keep_run(record, trained, error));
+static tgr_status keep_stopped_run(tgr_record *record, const task *t, tgr_error *error) {
+    tgr_run_interrupt(t->run);
+    TGR_TRY(tgr_run_advance(t->run, 0, 0, error));
+    TGR_TRY(keep_run(record, t, error));
     return TGR_CALLBACK;
 }
 
@@ -112,19 +179,17 @@ static tgr_status keep_refusal(tgr_record *record, tgr_error *error) {
 tgr_status tgr_do_run(tgr_comparison *comparison, size_t run, const tgr_progress_hook *hook,
                       tgr_error *error) {
     tgr_record *record = &comparison->records[run];
-    tgr_problem problem;
-    tgr_options *options = NULL;
-    tgr_tuned trained = {0};
-    tgr_status status = tgr_prepare_run(comparison, run, &problem, &options, error);
+    task t = {.comparison = comparison, .index = run, .hook = hook};
+    tgr_status status = tgr_prepare_run(comparison, run, &t.problem, &t.options, error);
     if (status == TGR_OK)
-        status = train(comparison, run, &problem, options, hook, &trained, error);
+        status = train(&t, error);
     if (status == TGR_OK)
-        status = keep_run(record, &trained, error);
+        status = keep_run(record, &t, error);
     else if (status == TGR_INVALID)
         status = keep_refusal(record, error);
-    else if (status == TGR_CALLBACK && trained.run && !problem.oracle) /* which may have failed */
-        status = keep_stopped_run(record, &trained, error);
-    tgr_run_free(trained.run);
-    tgr_options_free(options);
+    else if (status == TGR_CALLBACK && t.run && !t.problem.oracle) /* which may have failed */
+        status = keep_stopped_run(record, &t, error);
+    tgr_run_free(t.run);
+    tgr_options_free(t.options);
     return status;
 }

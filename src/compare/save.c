@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "comm/collectives.h"
 #include "compare/csv.h"
+#include "compare/latex.h"
 #include "compare/report.h"
 #include "data/data.h"
 #include "network/network.h"
@@ -18,12 +19,12 @@ static void list_inputs(const tgr_comparison *comparison, tgr_paths *inputs) {
     if (problem->network)
         tgr_paths_extend(inputs, &problem->network->files);
     tgr_paths_add(inputs, tgr_settings_of(comparison->options)->test);
-    for (int factor = 0; factor < TGR_FACTOR_COUNT; factor++)
-        for (size_t k = 0; k < comparison->counts[factor]; k++) {
-            const tgr_choice *choice = &comparison->choices[factor][k];
+    for (size_t f = 0; f < TGR_STANDING_FACTORS; f++)
+        for (size_t k = 0; k < comparison->factors[f].count; k++) {
+            const tgr_choice *choice = &comparison->factors[f].choices[k];
             tgr_paths_add(inputs, choice->value);
-            if (choice->networks && choice->networks[0])
-                tgr_paths_extend(inputs, &choice->networks[0]->files);
+            if (choice->network)
+                tgr_paths_extend(inputs, &choice->network->files);
         }
 }
 
@@ -52,8 +53,16 @@ static tgr_status write_files(const tgr_comparison *comparison, tgr_folder *fold
                               const char *command, tgr_error *error) {
     const char *drafts = NULL;
     TGR_TRY(tgr_folder_begin(folder, &drafts, error));
-    TGR_TRY(tgr_write_runs_csv(comparison, drafts, error));
-    return tgr_write_comparison_report(comparison, drafts, command, error);
+    tgr_aggregate aggregate;
+    tgr_status status = tgr_aggregate_runs(comparison, &aggregate, error);
+    if (status == TGR_OK)
+        status = tgr_write_runs_csv(comparison, &aggregate, drafts, error);
+    if (status == TGR_OK)
+        status = tgr_write_latex_table(comparison, &aggregate, drafts, error);
+    if (status == TGR_OK)
+        status = tgr_write_comparison_report(comparison, &aggregate, drafts, command, error);
+    tgr_aggregate_release(&aggregate);
+    return status;
 }
 
 static tgr_status save(const tgr_comparison *comparison, const char *path, const char *command,

@@ -8,10 +8,12 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "options/changes.h"
 #include "options/settings.h"
 
 enum { FIRST_HORIZON = 32, MOST_SHIFTS = 40, HALVINGS = 4 };
@@ -31,6 +33,7 @@ typedef struct {
     const tgr_progress_hook *hook;
     tgr_tuned *result;
     tgr_metric metric; /* the error to make small */
+    bool constant;     /* without a schedule, under which a trial may catch up late */
     int64_t horizon;
     trial lower, best, upper;
 } race;
@@ -45,17 +48,30 @@ tgr_status tgr_advance_to(tgr_run *run, int64_t until, const tgr_progress_hook *
     return TGR_OK;
 }
 
-/* With a tolerance, use the solver's own error. With a fixed budget on data, use the objective. */
+/* With a tolerance, use the solver's own error. With a fixed budget, use what a paper would plot.
+ */
 static tgr_metric choose_metric(const race *r) {
+    const tgr_settings *settings = tgr_settings_of(r->options);
+    const double *first = tgr_run_result(r->best.run).metrics;
     bool targeted = tgr_run_tolerance(r->best.run) > 0 &&
-                    (TGR_GIVEN(r->options, tolerance) || !TGR_GIVEN(r->options, iterations));
-    if (targeted || !r->problem || !r->problem->data)
+                    (settings->tolerance.is_number || settings->iterations.automatic);
+    /* A noisy gradient function is likely a neural network, whose gradient is 0 once it is dead. */
+    bool learns =
+        r->problem && (r->problem->data || (r->problem->oracle && r->problem->oracle->noisy));
+    if (targeted || !learns || isnan(first[TGR_METRIC_OBJECTIVE]))
         return TGR_METRIC_RELATIVE_ERROR;
-    return TGR_GIVEN(r->options, optimum) ? TGR_METRIC_GAP : TGR_METRIC_OBJECTIVE;
+    if (settings->optimum.is_number)
+        return TGR_METRIC_GAP;
+    return settings->nonconvex > 0 && !tgr_after_name(settings->model, "mlp")
+               ? TGR_METRIC_GRADIENT_NORM
+               : TGR_METRIC_OBJECTIVE;
 }
 
-/* The logarithm of the error in a row of metrics. A gap is clamped at the objective's rounding. */
+/* The logarithm of the error in a row of metrics. A gap is clamped at the objective's rounding. An
+ * objective of the user's may be negative, so it takes the logarithm's odd twin. */
 static double level_of(const race *r, const double *row) {
+    if (r->metric == TGR_METRIC_OBJECTIVE && r->problem->oracle && !isnan(row[r->metric]))
+        return asinh(row[r->metric]);
     double least = r->metric == TGR_METRIC_GAP ? DBL_EPSILON * fabs(row[TGR_METRIC_OBJECTIVE]) : 0;
     return isnan(row[r->metric]) ? INFINITY : log(fmax(row[r->metric], least + DBL_MIN));
 }
@@ -111,7 +127,7 @@ static bool is_last_horizon(const race *r) {
 
 /* Brings a trial to the horizon, and pulls the horizon in if it converges on the way. */
 static tgr_status catch_up(race *r, trial *t, tgr_error *error) {
-    bool may_drop = t != &r->best && is_last_horizon(r);
+    bool may_drop = t != &r->best && is_last_horizon(r) && r->constant;
     for (int eighths = may_drop ? 1 : 8; t->run && eighths <= 8; eighths++) {
         int64_t until = r->horizon * eighths / 8;
         TGR_TRY(tgr_advance_to(t->run, until, r->hook, error));
@@ -160,11 +176,17 @@ static bool is_past_drift(const race *r) {
            r->lower.level < level_at(r, r->best.run, 0) - 1 || r->lower.level < r->best.level - 3;
 }
 
+/* Steps that are far too long may all end on one plateau, as a dead neural network does. */
+static bool is_lost(const race *r, const trial *t) {
+    return isinf(t->level) ||
+           (r->metric == TGR_METRIC_OBJECTIVE && t->level > level_at(r, t->run, 0));
+}
+
 static tgr_status climb(race *r, tgr_error *error) {
     for (int shifts = 0; shifts < MOST_SHIFTS; shifts++) {
-        if (beats(&r->upper, &r->best) && !beats(&r->lower, &r->upper))
+        if (beats(&r->upper, &r->best) && !beats(&r->lower, &r->upper) && !is_lost(r, &r->upper))
             TGR_TRY(shift(r, &r->lower, &r->upper, 2, error));
-        else if ((beats(&r->lower, &r->best) && is_past_drift(r)) || isinf(r->best.level))
+        else if ((beats(&r->lower, &r->best) && is_past_drift(r)) || is_lost(r, &r->best))
             TGR_TRY(shift(r, &r->upper, &r->lower, 0.5, error));
         else
             break;
@@ -221,19 +243,33 @@ static tgr_status refine(race *r, tgr_error *error) {
     return tgr_advance_to(r->best.run, INT64_MAX, r->hook, error);
 }
 
-/* The automatic step, under the preconditioner that a numeric step will have. */
+tgr_status tgr_use_reference_method(tgr_options *options, tgr_error *error) {
+    TGR_TRY(tgr_options_set(options, "method", tgr_settings_of(options)->l1 > 0 ? "prox-gt" : "gt",
+                            error));
+    TGR_TRY(tgr_options_set(options, "param", NULL, error));
+    return tgr_options_set(options, "unchecked", "true", error);
+}
+
+/* The power of 2 nearest to the automatic step of gradient tracking, under the preconditioner that
+ * a numeric step will have. So every method is tried on the same steps, whatever it declares. */
 static tgr_status first_guess(race *r, double *guess, tgr_error *error) {
     if (tgr_settings_of(r->options)->precondition == TGR_PRECONDITION_AUTO)
         TGR_TRY(tgr_options_set(r->options, "precondition", "none", error));
     *guess = tgr_real_or(tgr_settings_of(r->options)->step, NAN);
     if (!isnan(*guess))
         return TGR_OK;
+    tgr_options *options = NULL;
     tgr_run *run = NULL;
-    TGR_TRY(tgr_run_new(r->problem, r->options, &run, error));
-    size_t rows = 0;
-    *guess = tgr_run_history(run, &rows)[TGR_METRIC_STEP];
+    tgr_status status = tgr_options_copy(r->options, &options, error);
+    if (status == TGR_OK)
+        status = tgr_use_reference_method(options, error);
+    if (status == TGR_OK)
+        status = tgr_run_new(r->problem, options, &run, error);
+    if (status == TGR_OK)
+        *guess = exp2(round(log2(tgr_run_result(run).first_step)));
     tgr_run_free(run);
-    return TGR_OK;
+    tgr_options_free(options);
+    return status;
 }
 
 static tgr_status search(race *r, tgr_error *error) {
@@ -242,6 +278,7 @@ static tgr_status search(race *r, tgr_error *error) {
     TGR_TRY(bracket(r, guess, error));
     TGR_TRY(refine(r, error));
     r->result->step = r->best.step;
+    r->result->metric = r->metric;
     r->result->cost += (double)tgr_run_iteration(r->best.run);
     r->result->run = r->best.run;
     r->best.run = NULL;
@@ -251,7 +288,12 @@ static tgr_status search(race *r, tgr_error *error) {
 tgr_status tgr_find_best_step(const tgr_problem *problem, const tgr_options *options,
                               const tgr_progress_hook *hook, tgr_tuned *tuned, tgr_error *error) {
     *tuned = (tgr_tuned){0};
-    race r = {.problem = problem, .hook = hook, .result = tuned};
+    const tgr_settings *settings = tgr_settings_of(options);
+    bool decays = strcmp(settings->decay, "auto") != 0 && strcmp(settings->decay, "none") != 0;
+    race r = {.problem = problem,
+              .hook = hook,
+              .result = tuned,
+              .constant = !decays && settings->warmup == 0};
     TGR_TRY(tgr_options_copy(options, &r.options, error));
     tgr_status status = search(&r, error);
     drop(&r, &r.lower);

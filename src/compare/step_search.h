@@ -10,7 +10,8 @@ enum { TGR_TUNING_RUNS = 3 };
 
 typedef struct {
     double step;
-    tgr_run *run; /* with that step, at its end; the caller frees it */
+    tgr_run *run;      /* with that step, at its end; the caller frees it */
+    tgr_metric metric; /* the error that was made small */
     size_t trials;
     double cost; /* iterations of all the trials together */
 } tgr_tuned;
@@ -21,6 +22,9 @@ typedef struct {
  * guess. `hook` may be NULL. Collective. */
 tgr_status tgr_find_best_step(const tgr_problem *problem, const tgr_options *options,
                               const tgr_progress_hook *hook, tgr_tuned *tuned, tgr_error *error);
+
+/* Puts gradient tracking in the place of the method, for what must not depend on that. */
+tgr_status tgr_use_reference_method(tgr_options *options, tgr_error *error);
 
 /* Advances a run to iteration `until`, or to its end if that comes first. Collective. */
 tgr_status tgr_advance_to(tgr_run *run, int64_t until, const tgr_progress_hook *hook,

@@ -53,6 +53,20 @@ static void weigh_frame(const tgr_network *network, int32_t frame, int32_t *degr
     }
 }
 
+/* The same for a frame that brings its own weights. `given` is zeroed room for a sum per node. */
+static void adopt_frame(const tgr_network *network, int32_t frame, double *given,
+                        tgr_weights *weights) {
+    const tgr_frames *frames = &network->frames;
+    for (size_t entry = frames->first[frame]; entry < frames->first[frame + 1]; entry++) {
+        uint32_t link = frames->link[entry];
+        double weight = network->own_weights[entry];
+        weights->frame_pull[entry] = weights->frame_push[entry] = weight;
+        weights->pull[link] += weight / frames->count;
+        given[network->graph.neighbour[link]] += weight;
+        weights->most_given = fmax(weights->most_given, given[network->graph.neighbour[link]]);
+    }
+}
+
 /* The spectrum of (W + Wᵀ)/2. */
 static tgr_status symmetric_part(const tgr_network *network, const double *pull, bool connected,
                                  tgr_spectrum *spectrum, tgr_error *error) {
@@ -124,11 +138,14 @@ tgr_status tgr_weigh_frames(const tgr_network *network, tgr_weights *weights, tg
     if (!weights->push || !weights->frame_pull || !weights->frame_push)
         return tgr_no_memory(error);
     for (int32_t frame = 0; frame < network->frames.count; frame++) {
-        int32_t *degrees = tgr_zeros(2 * (size_t)graph->nodes, sizeof *degrees);
-        if (!degrees)
+        void *per_node = tgr_zeros((size_t)graph->nodes, sizeof(double));
+        if (!per_node)
             return tgr_no_memory(error);
-        weigh_frame(network, frame, degrees, weights);
-        free(degrees);
+        if (network->own_weights)
+            adopt_frame(network, frame, per_node, weights);
+        else
+            weigh_frame(network, frame, per_node, weights);
+        free(per_node);
     }
     if (memcmp(weights->frame_pull, weights->frame_push, entries * sizeof(double)) == 0) {
         free(weights->push); /* one matrix is stochastic both ways */

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "network/base_graph.h"
 #include "network/closed_form.h"
 
 typedef struct request request;
@@ -129,6 +130,14 @@ static tgr_status make_interpolated(const request *asked, tgr_network *network, 
     return TGR_OK;
 }
 
+static tgr_status make_base(const request *asked, tgr_network *network, tgr_error *error) {
+    if (asked->parameter < 1 || asked->parameter != floor(asked->parameter))
+        return tgr_fail(error, TGR_INVALID,
+                        "K is the most neighbours in an iteration, a whole number from 1");
+    return tgr_make_base_graph(asked->nodes, (int32_t)fmin(asked->parameter, asked->nodes), network,
+                               error);
+}
+
 /* Draws until the graph is connected, within a bound on the work. */
 static tgr_status make_random(const request *asked, tgr_network *network, tgr_error *error) {
     int draws = 0;
@@ -166,6 +175,7 @@ static const generator generators[] = {
     {"directed-exponential", "N", make_exponential, .directed = true},
     {"directed-random", "N,K", make_random, tgr_draw_directed, .directed = true},
     {"one-peer", "N", make_exponential, .directed = true, .one_peer = true},
+    {"base", "N,K", .make = make_base},
 };
 
 static const generator *find_generator(const char *spec) {

@@ -228,6 +228,7 @@ const char *tgr_mixing_rule(const tgr_mixing *mixing) {
 uint64_t tgr_mixing_fingerprint(const tgr_mixing *mixing) {
     const tgr_mixing_details *details = mixing->details;
     const tgr_frames *frames = &details->network->frames;
+    const double *own = details->network->own_weights;
     bool matching = details->network->matching;
     double facts[] = {mixing->nodes, mixing->uniform, details->drop, details->absent, matching};
     uint64_t hash =
@@ -240,8 +241,10 @@ uint64_t tgr_mixing_fingerprint(const tgr_mixing *mixing) {
     hash = XXH3_64bits_withSeed(mixing->weights.pull, links * sizeof(double), hash);
     for (int32_t f = 0; f < frames->count; f++) {
         uint64_t frame = 0; /* a sum, because the order of a file's lines does not matter */
-        for (size_t entry = frames->first[f]; entry < frames->first[f + 1]; entry++)
-            frame += XXH3_64bits(&frames->link[entry], sizeof *frames->link);
+        for (size_t entry = frames->first[f]; entry < frames->first[f + 1]; entry++) {
+            uint64_t weight = own ? XXH3_64bits(&own[entry], sizeof *own) : 0;
+            frame += XXH3_64bits_withSeed(&frames->link[entry], sizeof *frames->link, weight);
+        }
         hash = XXH3_64bits_withSeed(&frame, sizeof frame, hash);
     }
     return hash;

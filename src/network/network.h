@@ -36,7 +36,8 @@ struct tgr_network {
     bool matching;     /* each iteration uses a random matching of the graph */
     uint32_t *reverse; /* see tgr_graph_reverse; present with frames and matchings */
 
-    /* Weights that came with the network: per link, or as tgr_mixing's `uniform`. */
+    /* Weights that came with the network: per link, per entry of its frames if it has some, or as
+     * tgr_mixing's `uniform`. */
     double *own_weights, own_uniform;
 
     /* Closed forms. With a weight of 1 on every edge, the spectrum is `unit` if its top is

@@ -41,8 +41,13 @@ tgr_status tgr_count_totals(tgr_run *run, double *metrics, tgr_error *error) {
     metrics[TGR_METRIC_GRADIENTS] = traffic.gradients * job->objective->rows_drawn +
                                     traffic.full_gradients * job->objective->rows +
                                     job->ledger.gradients;
+    double checking = !run->course.rule.tuned; /* an automatic step is steered by its sums */
+    metrics[TGR_METRIC_METHOD_ROUNDS] =
+        metrics[TGR_METRIC_ROUNDS] - checking * job->ledger.sums * job->hops_of_sum;
+    metrics[TGR_METRIC_METHOD_GRADIENTS] =
+        metrics[TGR_METRIC_GRADIENTS] - checking * job->ledger.gradients;
     metrics[TGR_METRIC_SECONDS] = tgr_loop_seconds(history);
-    for (int k = TGR_METRIC_EXCHANGES; k <= TGR_METRIC_GRADIENTS; k++)
+    for (int k = TGR_METRIC_EXCHANGES; k <= TGR_METRIC_METHOD_GRADIENTS; k++)
         metrics[k] += history->earlier[k];
     metrics[TGR_METRIC_ITERATION] = (double)run->course.iteration;
     metrics[TGR_METRIC_STEP] = tgr_step_at(&run->course.schedule, run->course.iteration);

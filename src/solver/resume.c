@@ -53,6 +53,7 @@ static void list_sections(tgr_run *run, contents *list) {
     add(list, "curvature.mu", &run->course.curvatures.mu);
     add(list, "newton.damping", &run->course.newton.damping);
     add(list, "newton.share", &run->course.newton.share);
+    add(list, "newton.least_steps", &run->course.newton.least_steps);
     add(list, "step.halved", &run->tuning.stepwise.size);
 #define TERMINATION(name) add(list, "termination." #name, &run->course.termination.name);
 #define TUNER(name) add(list, "tuner." #name, &run->tuning.tuner.name);
@@ -191,7 +192,7 @@ static tgr_status restore_history(tgr_run *run, const tgr_section *arrays, tgr_e
     /* The set-up that this process has repeated is in the totals already. */
     double again[TGR_METRIC_COUNT];
     tgr_status status = tgr_count_totals(run, again, error);
-    for (int k = TGR_METRIC_EXCHANGES; k <= TGR_METRIC_GRADIENTS; k++)
+    for (int k = TGR_METRIC_EXCHANGES; k <= TGR_METRIC_METHOD_GRADIENTS; k++)
         run->history.earlier[k] -= k == TGR_METRIC_SECONDS ? 0 : again[k] - run->history.earlier[k];
     run->history.count = 0;
     bool added =

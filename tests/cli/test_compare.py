@@ -85,7 +85,7 @@ def test_the_gap_is_to_the_true_optimum(trackgrad, table):
 
 def test_equal_nodes_have_an_optimum_for_each_split(trackgrad, table):
     result = trackgrad.json(
-        *("compare", "table.csv", "--weighting", "nodes", "--method", "gt", "--seeds", 2),
+        *("compare", "table.csv", "--weighting=nodes", "--method=gt", "--step=auto", "--seeds=2"),
         *repeated("--split", "dirichlet:1", "sorted"),
         *repeated("--network", "ring:4", "ring:7"),
     )
@@ -132,7 +132,11 @@ def test_divergence_and_refusal_are_results(trackgrad, tmp_path):
         (("--split", "column:a", "--split", "column:b"), "one --split"),
         (("--step", "0.1", "--step", "tuen"), "auto, tune or a positive number"),
         (("--param", "nothing=1"), "none of the methods"),
+        (("--param", "beta"), "NAME=NUMBER"),
         (("--model", "lasso"), "lasso"),
+        (("--model", "huber", "--model", "lasso"), "lasso"),
+        (("--decay", "none", "--decay", "cosin"), "cosin"),
+        (("--compress", "top-k:1", "--compress", "top-k:2"), "none of the methods takes"),
         (("--network", "ring:100"), "90"),
         (("--seeds", "0"), "--seeds"),
         (("--seeds", "1.5"), "whole"),
@@ -158,7 +162,153 @@ def test_weights_that_a_method_refuses_are_no_mistake_unless_nothing_else_runs(t
 def test_repeating_an_option_that_cannot_vary_is_noted(trackgrad, table):
     words = ("compare", "table.csv", "--method", "gt", *repeated("--ignore", "a", "b"))
     assert "Only the last" not in trackgrad(*words).stderr
-    assert "Only the last --drop" in trackgrad(*words, *repeated("--drop", 0.1, 0.3)).stderr
+    assert "Only the last --label" in trackgrad(*words, *repeated("--label", "c", "y")).stderr
+
+
+def read_runs(folder):
+    with open(folder / "runs.csv") as runs:
+        return list(csv.DictReader(runs))
+
+
+def test_any_option_may_be_swept(trackgrad, table, tmp_path):
+    shared = ("table.csv", "--method=gt", "--step=0.02", "--no-intercept", "--tolerance=0")
+    sweeps = {"l2": (0.1, 1), "batch": (2, "full"), "drop": (0, 0.2), "iterations": (30, 50)}
+    grid = [word for name, values in sweeps.items() for word in repeated(f"--{name}", *values)]
+    result = trackgrad.json("compare", *shared, *grid, "--seed=9", "--seed=4", "--out=out")
+    assert result["varied"] == ["l2", "batch", "drop", "iteration_limit"]
+    assert [run["seed"] for run in result["runs"]] == [4, 9] * 16
+    assert len({setting["legend"] for setting in result["settings"]}) == 16
+    last_rows = {int(row["run"]): row for row in read_runs(tmp_path / "out")}
+    for run in result["runs"][::3]:
+        row = last_rows[run["run"]]
+        own = [f"--{key}={row[key]}" for key in ("l2", "batch", "drop", "seed")]
+        alone = trackgrad.json("train", *shared, *own, "--iterations", row["iteration_limit"])
+        assert run["objective"] == float(row["objective"]) == alone["objective"]
+        optimum = ridge_optimum(table[:, :4], table[:, 4], np.full(90, 1 / 90), run["l2"])
+        assert run["optimum"] == pytest.approx(optimum, rel=1e-12)
+
+
+@pytest.mark.parametrize("words", [("--param=a=1", "--param=a=2,b=3"), ("--param=a=1,2,b=3",)])
+def test_a_repeated_parameter_multiplies_only_its_methods(trackgrad, tmp_path, words):
+    (tmp_path / "scaled").write_text(
+        "param a = 5\nparam b = 5\n" + DSGD.replace("step", "a*b*step")
+    )
+    fixed = (*QUADRATIC, "--iterations=20", "--tolerance=0", "--method=dsgd")
+    result = trackgrad.json(
+        "compare", *fixed, "--method=scaled", "--step=0.01", *words, "--out=out"
+    )
+    assert [each["label"] for each in result["settings"]] == ["dsgd", "scaled, a=1", "scaled, a=2"]
+    assert {row["param_a"] for row in read_runs(tmp_path / "out")} == {"", "1", "2"}
+    for run, step in zip(result["runs"], (0.01, 0.03, 0.06), strict=True):
+        plain = trackgrad.json("train", *fixed, "--step", step)
+        assert run["objective"] == pytest.approx(plain["objective"], rel=1e-9)
+
+
+def test_the_default_is_the_plain_recursion_with_a_constant_step(trackgrad, table):
+    words = ("table.csv", "--network=complete:1", "--l2=0.1", "--no-intercept", "--iterations=5")
+    (run,) = trackgrad.json("compare", *words, "--method=central")["runs"]
+    assert (run["step_rule"], run["precondition"], run["decay"]) == ("tune", "none", "none")
+    features, targets, x = table[:, :4], table[:, 4], np.zeros(4)
+    for _ in range(5):
+        x -= run["step"] * (features.T @ (features @ x - targets) / 90 + 0.1 * x)
+    objective = np.mean((features @ x - targets) ** 2) / 2 + 0.05 * x @ x
+    assert run["objective"] == pytest.approx(objective, rel=1e-12)
+
+
+COPIES = {
+    "gt": "start\n  g = grad(x)\n  y = g\niterate\n  x = W(x - step*y)\n  h = grad(x)\n"
+    "  y = W(y) + h - g\n  g = h\n",
+    "dsgd": DSGD,
+    "central": "iterate\n  x = x - step*mean(grad(x))\n",
+}
+
+
+@pytest.mark.parametrize("words", [(), ("--batch=2", "--iterations=300"), ("--tolerance=1e-4",)])
+def test_a_copy_that_declares_nothing_ties_with_the_built_in_method(
+    trackgrad, table, tmp_path, words
+):
+    names = list(COPIES) if "--tolerance=1e-4" not in words else ["gt", "central"]
+    for name in names:
+        (tmp_path / f"my-{name}").write_text(COPIES[name])
+    methods = repeated("--method", *names, *(f"my-{name}" for name in names))
+    runs = trackgrad.json("compare", "table.csv", "--split=sorted", *methods, *words)["runs"]
+    for built_in, copy in zip(runs, runs[len(names) :], strict=False):
+        assert copy["status"] == built_in["status"]
+        for key in ("step", "iterations", "method_gradients", "gap"):
+            assert copy[key] == pytest.approx(built_in[key], rel=0.1, abs=1e-11)
+
+
+def test_what_differs_between_rows_is_shown_everywhere(trackgrad, table, tmp_path):
+    words = (
+        *("compare", "table.csv", "--network=ring:2", "--iterations=60", "--step=auto"),
+        *("--step=0.01", "--method=gt", "--method=gt-svrg", "--out=out"),
+    )
+    header = next(line for line in trackgrad(*words).stdout.splitlines() if "status" in line)
+    legends = list(ElementTree.parse(tmp_path / "out/gap-by-rounds.svg").getroot().itertext())
+    assert "gt, batch full, preconditioner full, step auto" in legends
+    assert "gt-svrg, batch 32, step 0.01" in legends
+    for text in (header, (tmp_path / "out/table.tex").read_text()):
+        assert all(word in text for word in ("batch", "preconditioner", "parameters", "rounds"))
+    rows = read_runs(tmp_path / "out")
+    assert {(row["run"], row["precondition"], row["batch"]) for row in rows} == {
+        *(("0", "full", "full"), ("1", "none", "full"), ("2", "full", "32"), ("3", "none", "32"))
+    }
+
+
+def test_curves_count_only_the_work_of_the_method(trackgrad, table, tmp_path):
+    words = ("table.csv", "--network=ring:3", "--step=0.01", "--iterations=500", "--out=out")
+    trackgrad("compare", *words, "--method=dsgd", "--method=central", "--batch=5", "--batch=full")
+    rows = read_runs(tmp_path / "out")
+    for row in rows:
+        t = int(row["iteration"])
+        assert float(row["method_gradients"]) == t * (90 if row["batch"] == "full" else 15)
+        assert float(row["method_rounds"]) == t * (1 if row["method"] == "dsgd" else 2)
+        assert float(row["rounds"]) >= float(row["method_rounds"])
+    assert all(sum(row["run"] == run for row in rows) >= 40 for run in "0123")
+
+
+def test_newton_runs_once_whatever_the_steps(trackgrad, table):
+    words = ("--method=newton", "--method=gt", "--batch=4", "--decay=sqrt:9", "--iterations=30")
+    newton, *others = trackgrad.json("compare", "table.csv", *words, "--step=tune", "--step=0.01")[
+        "settings"
+    ]
+    assert (newton["status"], newton["step"], newton["batch"]) == ("converged", None, "full")
+    assert [each["label"] for each in others] == ["gt, step tune", "gt, step 0.01"]
+
+
+def test_later_seeds_take_the_first_ones_step_unless_they_have_their_own_graph(trackgrad, table):
+    words = ("table.csv", "--method=gt", "--batch=4", "--iterations=200", "--seeds=3")
+    runs = trackgrad.json("compare", *words, *repeated("--network", "ring:6", "erdos-renyi:6,0.5"))[
+        "runs"
+    ]
+    assert [run["tuning"]["trials"] > 0 for run in runs] == [True, False, False, True, True, True]
+    assert len({run["step"] for run in runs[:3]}) == 1
+
+
+def test_a_step_that_fails_on_a_later_seed_is_tuned_again(trackgrad, tmp_path):
+    """A node that gets both of the long rows has twice the curvature."""
+    random = np.random.default_rng(0)
+    rows = np.vstack([random.normal(size=(10, 3)), [[6, 6, 1], [6, 6, 2]]])
+    np.savetxt(tmp_path / "long.csv", rows, delimiter=",")
+    words = ("long.csv", "--method=diging", "--network=ring:6", "--tolerance=1e-8", "--seeds=12")
+    runs = trackgrad.json("compare", *words)["runs"]
+    assert {run["status"] for run in runs} == {"converged"}
+    assert {run["tuning"]["trials"] > 0 for run in runs[1:]} == {True, False}
+
+
+def test_the_latex_table_has_the_medians_and_the_nodes_scores(trackgrad, table, tmp_path):
+    (tmp_path / "[a_b]&%").write_text(DSGD)
+    words = ("table.csv", "--test=table.csv", "--batch=2", "--iterations=99", "--step=0.05")
+    methods = ("--method=gt", "--method=[a_b]&%")
+    result = trackgrad.json("compare", *words, *methods, "--seeds=3", "--out=out")
+    lines = (tmp_path / "out/table.tex").read_text().splitlines()
+    header, first, second = (line[:-3].split(" & ") for line in lines if line.endswith(r"\\"))
+    assert rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}" in lines
+    assert second[0] == r"{[}a\_b{]}\&\%"
+    for title, key in (("mean node", "mean_node_rmse"), ("worst node", "worst_node_rmse")):
+        values = [run[key] for run in result["runs"][:3]]
+        shown = map(float, first[header.index(title)].strip("$").split(r"\pm"))
+        assert list(shown) == pytest.approx([np.median(values), np.std(values, ddof=1)], abs=6e-4)
 
 
 def test_a_parameter_goes_to_the_methods_that_have_it(trackgrad):
@@ -202,7 +352,7 @@ def test_an_mlp_has_curves_and_no_gap(trackgrad, table, tmp_path):
     assert result["optimum"] is None
     with open(tmp_path / "out/runs.csv") as runs:
         objectives = [float(row["objective"]) for row in csv.DictReader(runs)]
-    assert len(objectives) == 21
+    assert len(objectives) == 101
     assert objectives[-1] < objectives[0] / 2
     assert (tmp_path / "out/objective-by-bytes.svg").exists()
 
@@ -260,7 +410,8 @@ def marked_up(trackgrad, tmp_path):
     name = "=<img src=x onerror=alert(1)>&"
     (tmp_path / name).write_text(DSGD)
     methods = repeated("--method", "gt", name)
-    trackgrad("compare", *QUADRATIC, *methods, "--seeds", 3, "--iterations", 200, "--out", "out")
+    words = ("--step=0.05", "--seeds=3", "--iterations=200", "--out=out")
+    trackgrad("compare", *QUADRATIC, *methods, *words)
     return name
 
 
@@ -269,7 +420,9 @@ def test_names_stay_text_in_figures_and_csv(marked_up, tmp_path):
     assert [figure.stem for figure in figures] == [
         "consensus-error-by-iterations",
         "error-by-bytes",
+        "error-by-gradients",
         "error-by-iterations",
+        "error-by-rounds",
         "error-by-seconds",
     ]
     for figure in figures:
@@ -293,8 +446,8 @@ def test_the_report_loads_in_a_browser(marked_up, tmp_path):
         check=True,
     )
     page = Page(loaded.stdout)
-    assert page.tags.count("svg") == 4
+    assert page.tags.count("svg") == 6
     assert page.tags.count("tr") == 3
     assert not {"img", "script", "link"} & set(page.tags)
-    assert page.texts.count(marked_up) == 5  # in the table, and in each legend
+    assert page.texts.count(marked_up) == 7  # in the table, and in each legend
     assert any(text.startswith("trackgrad compare --problem") for text in page.texts)

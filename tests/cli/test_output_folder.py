@@ -16,7 +16,7 @@ import pytest
 
 ENDLESS = ["--tolerance", 0, "--iterations", 10**11]
 TRAIN = ["train", "data.csv", "--out", "d"]
-COMPARE = ["compare", "data.csv", "--method", "gt", "--out", "d"]
+COMPARE = ["compare", "data.csv", "--method", "gt", "--log-every", 50, "--out", "d"]
 NETWORK = ["network", "ring:4", "--out", "d"]
 REPRODUCE = ["reproduce", "d2-limit", "--out", "d"]
 

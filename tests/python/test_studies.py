@@ -31,6 +31,45 @@ def test_a_comparison_holds_the_runs_of_train(tmp_path, two_classes):
     plt.close("all")
 
 
+def test_any_keyword_may_be_a_list(two_classes):
+    result = trackgrad.compare(
+        *two_classes,
+        method=["dsgd", "momentum-gt"],
+        param={"beta": [0.5, 0.9]},
+        l2={"weak": 0.01, "strong": 1},
+        batch=np.array([2, 8]),
+        seed=range(3, 5),
+        iterations=40,
+    )
+    assert (len(result.settings), result.seeds) == (12, 2)
+    run = result.runs[-1]
+    assert result.settings[-1]["label"] == "momentum-gt, strong, batch 8, beta=0.9"
+    own = {key: run[key] for key in ("method", "l2", "batch", "seed", "step", "iterations")}
+    fit = trackgrad.train(*two_classes, param=run["parameters"], **own)
+    assert (run["objective"], run["precondition"]) == (fit.objective, "none")
+    assert set(result.to_frame().parameters) == {
+        "",
+        "beta=0.5 global_start=1",
+        "beta=0.9 global_start=1",
+    }
+    legend = result.plot(x="method_gradients").get_legend().texts[-1].get_text()
+    assert legend == f"momentum-gt, strong, beta=0.9, batch 8, step {run['step']:.3g}"
+    plt.close("all")
+
+
+def test_a_noisy_gradient_is_tuned_by_its_loss():
+    """Long steps end on the plateau, where the gradient is 0 and the loss is not the least."""
+    result = trackgrad.compare(
+        lambda X: X * np.exp(-(X**2) / 2),
+        np.ones((3, 1)),
+        loss=lambda X: -np.exp(-(X[:, 0] ** 2) / 2),
+        noisy=True,
+        method="gt",
+        iterations=40,
+    )
+    assert result.runs[0]["objective"] == pytest.approx(-1)
+
+
 def test_divergence_and_refusal_are_results():
     result = trackgrad.compare(
         problem="quadratic:dim=3,zeta=1",
