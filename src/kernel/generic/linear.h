@@ -82,7 +82,7 @@ INLINE void score_rows(const real *const *row, size_t count, size_t columns, con
 /* gradient = scale × start + Σ derivative × row, two rows at a time. */
 INLINE void add_rows_strip(strip s, const real *const *row, size_t count, const real *derivative,
                            real scale, const real *start, real *gradient, fetcher *ahead) {
-    vector even[STRIP], odd[STRIP]; /* two sums hide the latency of the multiply-add */
+    vector even[WIDE_STRIP], odd[WIDE_STRIP]; /* two sums hide the latency of the multiply-add */
     FOR_STRIP (k, s) {
         even[k] = scale * load_strip(start, s, k);
         odd[k] = splat(0);
@@ -149,8 +149,8 @@ static void dense_linear(const tgr_linear *model, const tgr_summation *sum) {
                                  LANES));
         derivative[count] = 0;
         bool fresh = sum->fresh && start == 0;
-        FOR_STRIPS(columns, add_rows_strip, row, count, derivative, fresh ? (real)sum->l2 : 1,
-                   fresh ? x : gradient, gradient, &ahead);
+        FOR_STRIPS_OF(WIDE_STRIP, columns, add_rows_strip, row, count, derivative,
+                      fresh ? (real)sum->l2 : 1, fresh ? x : gradient, gradient, &ahead);
         if (model->intercept)
             gradient[columns] = (fresh ? 0 : gradient[columns]) + sum_of(derivative, count);
     }
@@ -267,7 +267,9 @@ static void row_dots(const tgr_rows *rows, const void *w, double intercept, void
         real last[SCORE_ROWS];
         size_t count = TGR_MIN(SCORE_ROWS, rows->count - start);
         locate_rows(rows, start, SCORE_ROWS, row);
-        fetcher ahead = {(const char *)(row[count - 1] + rows->columns), rows->index ? 0 : 2};
+        /* Wide rows would push each other out of the cache, and the CPU sees them coming anyway. */
+        bool near = !rows->index && SCORE_ROWS * rows->columns * sizeof(real) <= 4 * BLOCK_BYTES;
+        fetcher ahead = {(const char *)(row[count - 1] + rows->columns), near ? 2 : 0};
         score_rows(row, count, rows->columns, w, (real)intercept, &ahead,
                    count < SCORE_ROWS ? last : scores + start);
         if (count < SCORE_ROWS)
@@ -288,7 +290,7 @@ static void add_rows(const tgr_rows *rows, void *coefficients, void *out) {
         size_t count = TGR_MIN(block, rows->count - start);
         locate_rows(rows, start, tgr_round_up(count, 2), row);
         fetcher idle = {out, 0};
-        FOR_STRIPS(rows->columns, add_rows_strip, row, count, coefficient + start, 1, out, out,
-                   &idle);
+        FOR_STRIPS_OF(WIDE_STRIP, rows->columns, add_rows_strip, row, count, coefficient + start, 1,
+                      out, out, &idle);
     }
 }

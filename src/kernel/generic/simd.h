@@ -184,6 +184,9 @@ INLINE vector choose(lane_mask condition, vector yes, vector no) {
 #if VECTOR_BYTES == 64
 #define larger(a, b) BY_PRECISION(_mm512_max_pd, _mm512_max_ps)(b, a)
 #define smaller(a, b) BY_PRECISION(_mm512_min_pd, _mm512_min_ps)(b, a)
+#elif VECTOR_BYTES == 32
+#define larger(a, b) BY_PRECISION(_mm256_max_pd, _mm256_max_ps)(b, a)
+#define smaller(a, b) BY_PRECISION(_mm256_min_pd, _mm256_min_ps)(b, a)
 #else
 #define larger(a, b) choose((b) > (a), b, a)
 #define smaller(a, b) choose((b) < (a), b, a)
@@ -236,7 +239,7 @@ INLINE real sum_lanes(vector v) {
     } while (0)
 
 /* A strip is a few adjacent vectors that stay in registers. Only its last may be partly filled. */
-enum { STRIP = VECTOR_BYTES == 64 ? 4 : 2, STRIP_LANES = STRIP * LANES };
+enum { WIDE_STRIP = 4, STRIP = VECTOR_BYTES == 64 ? WIDE_STRIP : 2 };
 
 typedef struct {
     size_t at; /* its first column */
@@ -258,21 +261,23 @@ INLINE void store_strip(real *row, strip s, int k, vector v) {
     for (int k = 0; k < (s).vectors; k++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* Calls function(strip, ...) across `length` columns, with `vectors` known to the compiler. */
-#define FOR_STRIPS(length, function, ...)                                                          \
+/* Calls function(strip, ...) across `length` columns, with `vectors` known to the compiler. It is
+ * at most `width`, which is STRIP or WIDE_STRIP. */
+#define FOR_STRIPS_OF(width, length, function, ...)                                                \
     do {                                                                                           \
         size_t at = 0;                                                                             \
-        for (; at + STRIP_LANES <= (length); at += STRIP_LANES)                                    \
-            function((strip){at, STRIP, LANES}, __VA_ARGS__);                                      \
+        for (; at + (size_t)(width)*LANES <= (length); at += (size_t)(width)*LANES)                \
+            function((strip){at, width, LANES}, __VA_ARGS__);                                      \
         size_t left = ((length)-at + LANES - 1) / LANES, last = ((length)-1) % LANES + 1;          \
         if (left == 1)                                                                             \
             function((strip){at, 1, last}, __VA_ARGS__);                                           \
         else if (left == 2)                                                                        \
             function((strip){at, 2, last}, __VA_ARGS__);                                           \
-        else if (STRIP == 4 && left == 3)                                                          \
-            function((strip){at, STRIP - 1, last}, __VA_ARGS__);                                   \
-        else if (STRIP == 4 && left == 4)                                                          \
-            function((strip){at, STRIP, last}, __VA_ARGS__);                                       \
+        else if ((width) == 4 && left == 3)                                                        \
+            function((strip){at, (width)-1, last}, __VA_ARGS__);                                   \
+        else if ((width) == 4 && left == 4)                                                        \
+            function((strip){at, width, last}, __VA_ARGS__);                                       \
     } while (0)
+#define FOR_STRIPS(...) FOR_STRIPS_OF(STRIP, __VA_ARGS__)
 
 #endif
