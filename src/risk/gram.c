@@ -141,6 +141,22 @@ static void add_contrasts(const void *context, const tgr_chunk *chunk, double *s
         add_block(&b, b.weights, sum);
 }
 
+/* The upper triangle of matrix += weight u uᵀ, two lines at a time, which share their loads. */
+static void add_outer_product(const double *restrict u, const int32_t *column, size_t count,
+                              double weight, size_t size, double *matrix) {
+    for (size_t e = 0; e < count; e += 2) {
+        double *line = matrix + column[e] * size, left = weight * u[e];
+        line[column[e]] += left * u[e];
+        if (e + 1 == count)
+            break;
+        double *next_line = matrix + column[e + 1] * size, next_left = weight * u[e + 1];
+        for (size_t later = e + 1; later < count; later++) {
+            line[column[later]] += left * u[later];
+            next_line[column[later]] += next_left * u[later];
+        }
+    }
+}
+
 static void add_sparse(const void *context, const tgr_chunk *chunk, double *sum) {
     const tgr_gram_job *job = context;
     const tgr_rows *rows = &chunk->model.rows;
@@ -151,18 +167,11 @@ static void add_sparse(const void *context, const tgr_chunk *chunk, double *sum)
     weigh_rows(job, chunk, weights);
     for (size_t r = 0; r < rows->count; r++) {
         size_t count = read_entries(job, rows, r, u, column);
-        for (size_t k = 0; k < job->matrices; k++) {
-            double weight = weights[k * TGR_LAYER_ROWS + r], *matrix = sum + k * size * size;
-            for (size_t e = 0; e < count; e++) {
-                double *line = matrix + column[e] * size, left = weight * u[e];
-                for (size_t later = e; later < count; later++)
-                    line[column[later]] += left * u[later];
-                if (intercept)
-                    line[size - 1] += left;
-            }
-            if (intercept)
-                matrix[size * size - 1] += weight;
-        }
+        u[count] = 1;
+        column[count] = (int32_t)size - 1;
+        for (size_t k = 0; k < job->matrices; k++)
+            add_outer_product(u, column, count + intercept, weights[k * TGR_LAYER_ROWS + r], size,
+                              sum + k * size * size);
     }
 }
 
