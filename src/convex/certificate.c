@@ -238,7 +238,7 @@ tgr_status tgr_certify(tgr_expansion *at, const tgr_hessian *hessian, const tgr_
                     .cg = tgr_newton_cg(&system, space + 2 * d, space + 3 * d, space + 4 * d),
                     .intercepts = intercepts,
                     .intercept_inverse = direct ? sums + 2 * d + 1 : NULL};
-        *certificate = (tgr_certificate){.bound = tgr_primal_value(&p.duality)};
+        *certificate = (tgr_certificate){.bound = tgr_penalised_value(at, p.duality.l1)};
         certificate->estimate = certificate->bound;
         if (certificate->bound > claim->gap)
             status = prove(&p, certificate, error);

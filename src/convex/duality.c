@@ -128,13 +128,6 @@ static size_t weight_count(const tgr_risk *risk) {
     return tgr_penalised_features(risk) * risk->spec.shape.width[1];
 }
 
-double tgr_primal_value(const tgr_duality *duality) {
-    double norm = 0;
-    for (size_t j = 0; duality->l1 > 0 && j < weight_count(duality->at->sums->risk); j++)
-        norm += fabs(duality->at->x[j]);
-    return duality->at->value + duality->l1 * norm;
-}
-
 static double clamp(double value, double limit) {
     return TGR_MAX(-limit, TGR_MIN(value, limit));
 }
@@ -154,7 +147,9 @@ static double elastic_gap(const tgr_duality *duality, const double *residual) {
         gap += l2 > 0 ? pow(u - within + l2 * x, 2) / (2 * l2) : 0;
         excess = TGR_MAX(excess, fabs(u - within));
     }
-    return l2 > 0 ? gap : fmax(gap, 0) + excess / (l1 + excess) * tgr_primal_value(duality);
+    return l2 > 0 ? gap
+                  : fmax(gap, 0) +
+                        excess / (l1 + excess) * tgr_penalised_value(duality->at, duality->l1);
 }
 
 double tgr_penalty_gap(const tgr_duality *duality, double *residual) {
@@ -190,6 +185,7 @@ tgr_status tgr_duality_gap(tgr_duality *duality, const double *move, bool with_r
     if (with_rounding)
         TGR_TRY(tgr_scaling_find_ceilings(duality->at->sums, duality->scaling, error));
     tgr_row_job job = {.length = 2 * d + 1,
+                       .by_feature = {2, outputs, d + 1},
                        .gradients = 1,
                        .scratch = 2 * outputs * TGR_LAYER_ROWS,
                        .context = &(dual_job){duality->at, move, duality->scaling, with_rounding},
@@ -211,6 +207,7 @@ tgr_status tgr_duality_gap(tgr_duality *duality, const double *move, bool with_r
     tgr_axpby(risk->base.host.wide, duality->work, 1, duality->work, 1, u, d);
     duality->weights_gap = u[d] + tgr_penalty_gap(duality, duality->work);
     double bound = feasible ? duality->weights_gap : INFINITY;
-    *gap = fmin(bound, tgr_primal_value(duality)); /* also if the bound is NaN */
+    *gap =
+        fmin(bound, tgr_penalised_value(duality->at, duality->l1)); /* also if the bound is NaN */
     return TGR_OK;
 }

@@ -35,7 +35,4 @@ tgr_status tgr_duality_gap(tgr_duality *duality, const double *move, bool with_r
  * leaves out the intercepts. */
 double tgr_penalty_gap(const tgr_duality *duality, double *residual);
 
-/* f(x), with the l1 penalty. It is itself a bound on the gap, because f* ≥ 0. */
-double tgr_primal_value(const tgr_duality *duality);
-
 #endif

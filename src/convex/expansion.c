@@ -1,6 +1,7 @@
 /* The second-order expansion of a linear model's objective. */
 #include "convex/expansion.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -141,6 +142,7 @@ tgr_status tgr_expand(tgr_expansion *expansion, const double *x, const tgr_row_j
     expansion->valid = false;
     memcpy(expansion->x, x, d * sizeof(double));
     tgr_row_job job = {.length = d + 1,
+                       .by_feature = {.blocks = 1, .width = risk->spec.shape.width[1]},
                        .scratch = TGR_LAYER_ROWS * risk->spec.shape.width[1],
                        .context = expansion,
                        .begin_node = risk->fate ? expand_stratum : NULL,
@@ -151,6 +153,16 @@ tgr_status tgr_expand(tgr_expansion *expansion, const double *x, const tgr_row_j
     expansion->value = expansion->gradient[d] + add_penalty(expansion, x, expansion->gradient);
     expansion->valid = true;
     return TGR_OK;
+}
+
+double tgr_penalised_value(const tgr_expansion *expansion, double l1) {
+    const tgr_risk *risk = expansion->sums->risk;
+    size_t penalised = l1 > 0 ? tgr_penalised_features(risk) * risk->spec.shape.width[1] : 0;
+    double norm = 0;
+    for (size_t j = 0; j < penalised; j++)
+        if (expansion->x[j] != 0) /* most are 0, and each addition would wait for the last */
+            norm += fabs(expansion->x[j]);
+    return expansion->value + l1 * norm;
 }
 
 static void add_product_rows(const void *product, const tgr_chunk *chunk, double *sum) {
@@ -183,13 +195,19 @@ void tgr_add_hessian_product(const void *product, tgr_row_worker *worker, int32_
 
 tgr_status tgr_hessian_times(tgr_expansion *expansion, const double *v, double *out,
                              tgr_error *error) {
-    tgr_row_job job = {.length = expansion->sums->risk->base.dimension,
+    const tgr_risk *risk = expansion->sums->risk;
+    tgr_row_job job = {.length = risk->base.dimension,
+                       .by_feature = {.blocks = 1, .width = risk->spec.shape.width[1]},
                        .context = &(tgr_hessian_product){expansion, v},
                        .add = add_product_rows,
                        .add_node = expansion->merges ? tgr_add_hessian_product : NULL,
                        .gradients = 1};
     TGR_TRY(tgr_sum_rows(expansion->sums, &job, out, error));
-    add_penalty(expansion, v, out);
+    size_t penalised = tgr_penalised_features(risk) * risk->spec.shape.width[1];
+    if (risk->basis.mixtures)
+        add_penalty(expansion, v, out);
+    else /* in one pass, since on sparse rows that is much of the product's cost */
+        tgr_axpby(risk->base.host.wide, out, 1, out, risk->spec.l2, v, penalised);
     return TGR_OK;
 }
 

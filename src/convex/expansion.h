@@ -32,6 +32,9 @@ tgr_status tgr_expansion_allocate(tgr_expansion *expansion, tgr_error *error);
 tgr_status tgr_expand(tgr_expansion *expansion, const double *x, const tgr_row_job *rider,
                       tgr_error *error);
 
+/* f at that point, with an l1 penalty of that weight. */
+double tgr_penalised_value(const tgr_expansion *expansion, double l1);
+
 /* out = H v. */
 tgr_status tgr_hessian_times(tgr_expansion *expansion, const double *v, double *out,
                              tgr_error *error);

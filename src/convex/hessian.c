@@ -97,7 +97,7 @@ static void invert_diagonal(tgr_hessian *hessian) {
     for (size_t j = 0; j < d; j++) {
         double shift = P->centre && total > 0 ? first[j] / total : 0;
         fill_outputs(P, hessian->diagonal, j,
-                     fmax(second[j] - shift * first[j], 0) + l2_of(risk, j));
+                     TGR_MAX(second[j] - shift * first[j], 0) + l2_of(risk, j));
         if (P->centre)
             ((double *)P->centre)[j] = hessian->scaling->centre[j] + shift;
         if (tgr_repeats_intercept(risk, hessian->scaling, j))
@@ -111,12 +111,10 @@ static void invert_diagonal(tgr_hessian *hessian) {
     }
     if (P->centre)
         fill_outputs(P, hessian->diagonal, d, total);
-    for (size_t j = 0; j < P->dimension; j++) {
-        double penalty = l2_of(risk, j / P->outputs), entry = hessian->diagonal[j];
-        ((double *)P->matrix)[j] =
-            entry > 0
-                ? 1 / (hessian->diagonal_share * entry + (1 - hessian->diagonal_share) * penalty)
-                : 0;
+    for (size_t j = 0, inputs = input_count(hessian); j < inputs; j++) {
+        double entry = hessian->diagonal[j * P->outputs], share = hessian->diagonal_share;
+        fill_outputs(P, P->matrix, j,
+                     entry > 0 ? 1 / (share * entry + (1 - share) * l2_of(risk, j)) : 0);
     }
 }
 

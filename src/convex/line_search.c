@@ -1,6 +1,7 @@
 /* The objective at several points of a line. */
 #include "convex/line_search.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -44,11 +45,19 @@ static void add_stratum_losses(const void *context, tgr_row_worker *worker, int3
     }
 }
 
-static double l1_norm(const tgr_risk *risk, const double *x, double length, const double *move) {
-    double norm = 0;
-    for (size_t j = 0; j < tgr_penalised_features(risk) * risk->spec.shape.width[1]; j++)
-        norm += fabs(x[j] + length * move[j]);
-    return norm;
+double tgr_value_rounding(const tgr_expansion *at, double l1) {
+    const double units = 16; /* in the last place */
+    return units * DBL_EPSILON * tgr_penalised_value(at, l1);
+}
+
+double tgr_l1_change(const tgr_expansion *at, double l1, double length, const double *move) {
+    const tgr_risk *risk = at->sums->risk;
+    size_t penalised = l1 > 0 ? tgr_penalised_features(risk) * risk->spec.shape.width[1] : 0;
+    double change = 0;
+    for (size_t j = 0; j < penalised; j++)
+        if (move[j] != 0)
+            change += fabs(at->x[j] + length * move[j]) - fabs(at->x[j]);
+    return l1 * change;
 }
 
 tgr_status tgr_search_line(tgr_expansion *at, const double *move, double l1, double longest,
@@ -59,8 +68,8 @@ tgr_status tgr_search_line(tgr_expansion *at, const double *move, double l1, dou
     double along = tgr_risk_penalty(risk, outputs, move, at->work);
     double cross = risk->base.host.wide->dot(at->work, at->x, risk->base.dimension);
     double at_x = tgr_risk_penalty(risk, outputs, at->x, at->work);
-    double start = at->value + (l1 > 0 ? l1 * l1_norm(risk, at->x, 0, move) : 0);
-    double least = start, rounding = TGR_VALUE_ROUNDING * start, next = longest;
+    double start = at->value; /* the l1 penalty counts from its value at x */
+    double least = start, rounding = tgr_value_rounding(at, l1), next = longest;
     line job = {at->x, move, {0}};
     *length = 0;
     for (int pass = 0; pass < PASSES && *length == 0; pass++) {
@@ -79,8 +88,8 @@ tgr_status tgr_search_line(tgr_expansion *at, const double *move, double l1, dou
         TGR_TRY(tgr_sum_rows(at->sums, &rows, values, error));
         for (int k = 0; k < LENGTHS; k++) {
             double t = job.lengths[k];
-            double value = values[k] + at_x + t * (cross + t * along) +
-                           (l1 > 0 ? l1 * l1_norm(risk, at->x, t, move) : 0);
+            double value =
+                values[k] + at_x + t * (cross + t * along) + tgr_l1_change(at, l1, t, move);
             /* Where rounding hides the difference, Newton's own length is the one to trust. */
             if (value < least - rounding || (t == 1 && value <= least + rounding)) {
                 least = value;

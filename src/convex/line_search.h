@@ -2,12 +2,13 @@
 #ifndef TGR_CONVEX_LINE_SEARCH_H
 #define TGR_CONVEX_LINE_SEARCH_H
 
-#include <float.h>
-
 #include "convex/expansion.h"
 
-/* A value of f is known to about this share of itself. */
-#define TGR_VALUE_ROUNDING (16 * DBL_EPSILON)
+/* How well f is known at the expansion's point. */
+double tgr_value_rounding(const tgr_expansion *at, double l1);
+
+/* What the l1 penalty gains from that point x to x + length × move. */
+double tgr_l1_change(const tgr_expansion *at, double l1, double length, const double *move);
 
 /* Finds the power of two t that gives the least f(x + t × move), where x is the expansion's point,
  * among `longest` and the next few below it. If none lowers f, it tries shorter ones, and at last

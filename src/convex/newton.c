@@ -23,6 +23,9 @@ static const double SUFFICIENT = 1e-4;
  * quadratic, and the Hessian moves too little to be worth summing again. */
 static const double FINAL_SHARE = 1e-5, QUADRATIC_FALL = 1e-2;
 
+/* The same for the diagonal, which only guides conjugate gradients or picks a working set. */
+static const double ROUGH_SHARE = 3e-2, ROUGH_FALL = 0.25;
+
 /* Conjugate gradients stop when step k adds less than 1/k of this share to the decrease, which is
  * Nash's rule. Near the optimum the share falls, for faster than linear convergence. */
 static const double TRUNCATION = 0.25;
@@ -99,31 +102,33 @@ static tgr_status take_step(tgr_expansion *at, tgr_hessian *hessian, tgr_newton_
     double *from = memcpy(space, x, d * sizeof(double)), *move = space + d;
     TGR_TRY(tgr_expand(at, x, NULL, error));
     TGR_TRY(find_move(at, hessian, memory, move, space + 2 * d, error));
-    double value = at->value, slope = hessian->inverse.kernels->dot(at->gradient, move, d);
+    double value = at->value, l1_change = tgr_l1_change(at, hessian->l1, 1, move);
+    double slope = hessian->inverse.kernels->dot(at->gradient, move, d) + l1_change;
     double share = fabs(slope) / fmax(value, DBL_MIN);
     bool whole = hessian->inverse.form == TGR_WHOLE;
-    bool settled = whole && share < FINAL_SHARE && share < QUADRATIC_FALL * memory->share;
+    bool settled = whole ? share < FINAL_SHARE && share < QUADRATIC_FALL * memory->share
+                         : share < ROUGH_SHARE && share < ROUGH_FALL * memory->share;
     bool refreshes = !loss->quadratic && !settled;
     memory->share = share;
     *length = *change = 1;
 
     /* The whole step's sum is needed anyway if it is kept, so it goes first. Where rounding hides
      * the change of f, the slope at its end judges it, and the secant of the two slopes cuts it. */
-    double rounding = TGR_VALUE_ROUNDING * value;
+    double rounding = tgr_value_rounding(at, hessian->l1);
     bool hidden = hessian->l1 == 0 && fabs(slope) < rounding;
-    if (whole || hidden) {
+    bool likely_whole = whole || settled || hessian->l1 > 0;
+    if (likely_whole || hidden) {
         TGR_TRY(go(at, hessian, memory->damping * DAMPING_FALL, refreshes, from, 1, move, x, change,
                    error));
         double end_slope = hessian->inverse.kernels->dot(at->gradient, move, d);
         if (hidden ? end_slope <= fabs(slope) / 2
-                   : at->value <= value + SUFFICIENT * slope + rounding) {
+                   : at->value + l1_change <= value + SUFFICIENT * fmin(slope, 0) + rounding) {
             memory->damping *= DAMPING_FALL;
             return TGR_OK;
         }
         *length = fabs(slope) / (fabs(slope) + end_slope);
     }
-    /* A longer step would carry the weights that have just reached 0 past it. */
-    double longest = whole ? 0.5 : hessian->l1 > 0 || loss->quadratic ? 1 : LONGEST;
+    double longest = likely_whole ? 0.5 : loss->quadratic ? 1 : LONGEST;
     if (!hidden) {
         TGR_TRY(tgr_expand(at, from, NULL, error));
         TGR_TRY(tgr_search_line(at, move, hessian->l1, longest, length, error));

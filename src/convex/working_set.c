@@ -37,7 +37,7 @@ static double gain_of(const tgr_expansion *at, const tgr_hessian *diagonal, size
         double x = at->x[at_j], g = at->gradient[at_j];
         if (P->centre)
             g -= ((const double *)P->centre)[j] * at->gradient[P->features * P->outputs + k];
-        double least = x != 0 ? g + copysign(l1, x) : fmax(fabs(g) - l1, 0);
+        double least = x != 0 ? g + copysign(l1, x) : TGR_MAX(fabs(g) - l1, 0);
         gain += least * least * ((const double *)P->matrix)[at_j];
         *used = *used || x != 0;
     }

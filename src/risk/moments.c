@@ -80,7 +80,11 @@ static void add_moments(const void *context, const tgr_chunk *chunk, double *sum
 tgr_row_job tgr_moment_rows(const tgr_risk *risk, const tgr_moment_job *job, double *moments) {
     size_t d = risk->table.columns;
     size_t length = job->powers * d + 1 + (job->with_targets ? TARGET_SUMS : 0);
-    return (tgr_row_job){.length = length, .context = job, .add = add_moments, .total = moments};
+    return (tgr_row_job){.length = length,
+                         .by_feature = {job->powers, 1, d},
+                         .context = job,
+                         .add = add_moments,
+                         .total = moments};
 }
 
 tgr_status tgr_column_moments(tgr_row_sums *sums, const tgr_moment_job *job, double *moments,
@@ -109,7 +113,8 @@ static void add_exponents(const void *context, const tgr_chunk *chunk, double *s
 static tgr_status mean_exponents(tgr_row_sums *sums, const double *highest, double *found,
                                  tgr_error *error) {
     size_t d = sums->risk->table.columns;
-    tgr_row_job job = {.length = 2 * d, .context = highest, .add = add_exponents};
+    tgr_row_job job = {
+        .length = 2 * d, .by_feature = {2, 1, d}, .context = highest, .add = add_exponents};
     TGR_TRY(tgr_sum_rows(sums, &job, found, error));
     for (size_t j = 0; j < d; j++)
         found[j] /= fmax(found[d + j], 1);

@@ -206,6 +206,7 @@ tgr_status tgr_risk_recount(tgr_risk *risk, tgr_error *error) {
     risk->base.rows = risk->total_rows = totals[0];
     risk->base.rows_drawn = totals[2];
     risk->total_entries = totals[1];
+    risk->revision++;
     risk->base.noisy = totals[2] < totals[0];
     risk->spec.shape.width[0] = table->columns;
     risk->base.dimension = tgr_shape_offset(&risk->spec.shape, risk->spec.shape.layers);

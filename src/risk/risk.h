@@ -36,6 +36,7 @@ typedef struct {
     double *label;                    /* per position */
     void *target;                     /* the same per row of the table, in the run's precision */
     double total_rows, total_entries; /* over all ranks */
+    int revision;                     /* counts the changes of the table's entries or features */
 
     /* The factor w on each row's loss, by position and by row of the table; NULL if all are 1. */
     double *weight;

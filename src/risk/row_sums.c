@@ -16,13 +16,14 @@ enum {
     BINNED_DOUBLES = sizeof(tgr_binned) / sizeof(double)
 };
 
-enum { TERMS, SCRATCH, BINS, ROOMS };
+enum { TERMS, SCRATCH, BINS, PACKED };
 
 static void release_room(tgr_row_sums *sums) {
     free(sums->terms);
     free(sums->scratch);
     free(sums->bins);
-    sums->terms = sums->scratch = NULL;
+    free(sums->packed);
+    sums->terms = sums->scratch = sums->packed = NULL;
     sums->bins = NULL;
     memset(sums->room, 0, sizeof sums->room);
 }
@@ -33,6 +34,7 @@ void tgr_row_sums_release(tgr_row_sums *sums) {
         tgr_wide_rows_release(&sums->workers[thread].wide);
     }
     free(sums->workers);
+    tgr_support_release(&sums->support);
     release_room(sums);
     *sums = (tgr_row_sums){.risk = sums->risk};
 }
@@ -42,11 +44,11 @@ static bool make_workers(tgr_row_sums *sums) {
     const tgr_host *host = &risk->base.host;
     bool large = host->local_count * risk->base.exact_work > THREADED_WORK;
     tgr_row_sums_release(sums);
-    sums->features = risk->table.columns;
+    sums->revision = risk->revision;
     sums->threads =
         large ? (int)TGR_MIN(host->threads, (int64_t)host->local_count * risk->parts) : 1;
     sums->workers = tgr_zeros(sums->threads, sizeof *sums->workers);
-    bool ready = sums->workers != NULL;
+    bool ready = sums->workers && (risk->parts > 1 || tgr_support_init(&sums->support, risk));
     for (int thread = 0; ready && thread < sums->threads; thread++) {
         sums->workers[thread].risk = risk;
         ready = tgr_layers_init(&sums->workers[thread].layers, &risk->spec.shape, host->wide, true);
@@ -64,21 +66,60 @@ static bool grow(void *array, size_t *room, size_t needed) {
     return *pointer != NULL;
 }
 
+/* A stretch of a packed sum: a block by feature, or `width` entries that all nodes add to. */
+typedef struct {
+    bool by_feature;
+    size_t width, begin, packed_begin;
+} segment;
+
+enum { MOST_BLOCKS = 4, MOST_SEGMENTS = 2 * (2 * MOST_BLOCKS + 1) };
+
 /* How a job's sums lie in memory. A unit is a node, or a part of one. */
 typedef struct {
     size_t length, stride, scratch;
     size_t parts, units, batch;
     int threads;
+    segment segments[MOST_SEGMENTS]; /* none if the sums are not packed */
+    size_t segment_count, packed;
 } layout;
+
+static void add_segment(const tgr_row_sums *sums, layout *plan, bool by_feature, size_t width,
+                        size_t begin) {
+    size_t nodes = sums->risk->base.host.local_count;
+    plan->segments[plan->segment_count] = (segment){by_feature, width, begin, plan->packed};
+    plan->segment_count += width > 0;
+    plan->packed += width * (by_feature ? sums->support.first[nodes] : nodes);
+    if (by_feature)
+        plan->scratch = TGR_MAX(plan->scratch, tgr_batch_scratch(&sums->support, width));
+}
+
+static void add_segments(const tgr_row_sums *sums, layout *plan, const tgr_row_job *job,
+                         size_t begin) {
+    const tgr_feature_blocks *blocks = &job->by_feature;
+    size_t done = 0;
+    for (size_t k = 0; k < TGR_MIN(blocks->blocks, MOST_BLOCKS); k++) {
+        add_segment(sums, plan, false, k * blocks->period - done, begin + done);
+        add_segment(sums, plan, true, blocks->width, begin + k * blocks->period);
+        done = k * blocks->period + sums->risk->table.columns * blocks->width;
+    }
+    add_segment(sums, plan, false, job->length - done, begin + done);
+}
 
 static bool make_room(tgr_row_sums *sums, const tgr_row_job *job, layout *plan) {
     const tgr_risk *risk = sums->risk;
     const tgr_row_job *rider = job->rider;
-    if (!(sums->workers && sums->features == risk->table.columns) && !make_workers(sums))
+    if (!(sums->workers && sums->revision == risk->revision) && !make_workers(sums))
         return false;
-    plan->length = job->length + (rider ? rider->length : 0);
+    *plan = (layout){.length = job->length + (rider ? rider->length : 0)};
     plan->stride = tgr_round_up(plan->length, 8) | 8; /* an odd number of cache lines */
-    plan->scratch = tgr_round_up(TGR_MAX(job->scratch, rider ? rider->scratch : 0), 8);
+    plan->scratch = TGR_MAX(job->scratch, rider ? rider->scratch : 0);
+    bool packs = sums->support.first && job->by_feature.blocks > 0 &&
+                 (!rider || rider->by_feature.blocks > 0 || rider->length < BLOCK);
+    if (packs)
+        add_segments(sums, plan, job, 0);
+    if (packs && rider)
+        add_segments(sums, plan, rider, job->length);
+    plan->scratch = tgr_round_up(plan->scratch, 8);
     plan->parts =
         job->add_node || plan->length > 4 * risk->base.dimension + BLOCK ? 1 : (size_t)risk->parts;
     plan->units = risk->base.host.local_count * plan->parts;
@@ -86,13 +127,16 @@ static bool make_room(tgr_row_sums *sums, const tgr_row_job *job, layout *plan) 
     plan->threads = (int)TGR_MIN((size_t)sums->threads, 1 + SHARED_BYTES / bytes);
     plan->batch =
         TGR_MIN(plan->units, TGR_MAX(BATCH_BYTES / bytes / plan->threads, 1) * plan->threads);
-    bool carried = risk->base.host.group || plan->batch < plan->units;
+    if (packs)
+        plan->batch = (size_t)plan->threads;
+    bool carried = risk->base.host.group || (!packs && plan->batch < plan->units);
     size_t terms = (plan->batch + (rider != NULL)) * plan->stride, had = sums->room[TERMS];
     if (!grow(&sums->terms, &sums->room[TERMS], terms))
         return false;
     if (sums->room[TERMS] != had)
         memset(sums->terms, 0, terms * sizeof(double));
-    return grow(&sums->scratch, &sums->room[SCRATCH], plan->scratch * plan->threads) &&
+    return grow(&sums->packed, &sums->room[PACKED], plan->packed) &&
+           grow(&sums->scratch, &sums->room[SCRATCH], plan->scratch * plan->threads) &&
            grow(&sums->bins, &sums->room[BINS], carried ? BINNED_DOUBLES * plan->length : 0);
 }
 
@@ -199,12 +243,61 @@ static void sum_locally(tgr_row_sums *sums, const tgr_row_job *job, const layout
     }
 }
 
+static void pack_node(tgr_row_sums *sums, const layout *plan, int32_t node, double *sum) {
+    for (const segment *part = plan->segments; part < plan->segments + plan->segment_count;
+         part++) {
+        double *packed = sums->packed + part->packed_begin, *entries = sum + part->begin;
+        if (part->by_feature) {
+            tgr_pack_sum(&sums->support, node, part->width, entries, packed);
+        } else {
+            memcpy(packed + node * part->width, entries, part->width * sizeof(double));
+            memset(entries, 0, part->width * sizeof(double));
+        }
+    }
+}
+
+/* The same with packed sums. The threads share the nodes, and then the features. */
+static void sum_packed(tgr_row_sums *sums, const tgr_row_job *job, const layout *plan,
+                       double *values) {
+    const tgr_kernels *f64 = sums->risk->base.host.wide;
+#pragma omp parallel num_threads(plan->threads)
+    {
+        tgr_row_worker *worker = &sums->workers[omp_get_thread_num()];
+        double *sum = sums->terms + omp_get_thread_num() * plan->stride;
+        worker->scratch = sums->scratch + omp_get_thread_num() * plan->scratch;
+#pragma omp for schedule(dynamic, 1 + plan->units / 64)
+        for (size_t node = 0; node < plan->units; node++) {
+            sum_unit(worker, job, 1, node, sum);
+            pack_node(sums, plan, (int32_t)node, sum);
+        }
+        for (const segment *part = plan->segments; part < plan->segments + plan->segment_count;
+             part++) {
+            double *packed = sums->packed + part->packed_begin;
+            double *out = values ? values + part->begin : NULL;
+            tgr_binned *bins = values ? NULL : sums->bins + part->begin;
+#pragma omp for schedule(static) nowait
+            for (size_t k = 0; k < (part->by_feature ? sums->support.batch_count : 1); k++) {
+                if (part->by_feature)
+                    tgr_add_packed_sums(&sums->support.batches[k], f64, part->width, packed,
+                                        worker->scratch, out, bins);
+                else
+                    f64->deposit(&(tgr_deposit){.terms = packed,
+                                                .count = plan->units,
+                                                .stride = part->width,
+                                                .length = part->width,
+                                                .after = bins,
+                                                .values = out});
+            }
+        }
+    }
+}
+
 /* A rank that is short of memory here cannot join the sum. It stops, and its error then reaches the
  * others as any rank's does. */
 static tgr_status sum_everywhere(tgr_row_sums *sums, const tgr_row_job *job, const layout *plan,
                                  double *values, tgr_error *error) {
     tgr_group *group = sums->risk->base.host.group;
-    sum_locally(sums, job, plan, group ? NULL : values);
+    (plan->segment_count > 0 ? sum_packed : sum_locally)(sums, job, plan, group ? NULL : values);
     for (int thread = 0; thread < sums->threads; thread++)
         if (sums->workers[thread].short_of_memory)
             return tgr_no_memory(error);

@@ -4,7 +4,7 @@
 #define TGR_RISK_ROW_SUMS_H
 
 #include "model/wide_rows.h"
-#include "risk/risk.h"
+#include "risk/support.h"
 
 /* One thread's workspace. */
 typedef struct {
@@ -25,10 +25,17 @@ typedef struct {
 
 typedef void tgr_chunk_adder(const void *context, const tgr_chunk *chunk, double *sum);
 
+/* The blocks of a sum that hold `width` entries for each feature, to which only the rows that use
+ * the feature add. They start `period` apart. */
+typedef struct {
+    size_t blocks, width, period;
+} tgr_feature_blocks;
+
 typedef struct tgr_row_job tgr_row_job;
 struct tgr_row_job {
-    size_t length;  /* of the sum */
-    size_t scratch; /* doubles per thread */
+    size_t length;                 /* of the sum */
+    size_t scratch;                /* doubles per thread */
+    tgr_feature_blocks by_feature; /* may be left zero, at a cost in time on sparse rows */
     const void *context;
     tgr_chunk_adder *add;
 
@@ -51,11 +58,13 @@ typedef struct {
     const tgr_risk *risk;
     tgr_row_worker *workers;
     int threads;
-    size_t features;  /* that the workers were made for */
+    int revision; /* of the table that the workers and the support were made for */
+    tgr_support support;
     double *terms;    /* a batch of the nodes' sums, which are zeros between jobs */
     double *scratch;  /* the workers' */
     tgr_binned *bins; /* the sum so far, if it takes several batches or ranks */
-    size_t room[3];   /* in those three, in doubles */
+    double *packed;   /* the nodes' sums, if they are packed; `terms` then has one per thread */
+    size_t room[4];   /* in those four, in doubles */
 } tgr_row_sums;
 
 void tgr_row_sums_release(tgr_row_sums *sums);

@@ -163,7 +163,7 @@ static void add_penalty(const tgr_monitor *monitor, tgr_measurement *now) {
     double squares = 0;
     for (size_t j = 0; j < objective->dimension; j++) {
         double weight = tgr_real_get(objective->host.kernels, objective->penalty, j);
-        double least = x[j] != 0 ? g[j] + copysign(weight, x[j]) : fmax(fabs(g[j]) - weight, 0);
+        double least = x[j] != 0 ? g[j] + copysign(weight, x[j]) : TGR_MAX(0, fabs(g[j]) - weight);
         now->objective += weight * fabs(x[j]);
         squares += least * least;
     }

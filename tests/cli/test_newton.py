@@ -142,3 +142,28 @@ def test_the_default_run_counts_its_sums_however_it_is_run(trackgrad, tmp_path):
     assert alone["rounds"] > alone["exchanges"] and alone["control_bytes"] > 0
     for other in trackgrad.json(*command, "--log-every", 1), trackgrad.json(*command, ranks=2):
         assert [other[key] for key in COUNTS] == [alone[key] for key in COUNTS]
+
+
+@pytest.mark.parametrize("classes, penalty", [(2, "--l2"), (3, "--l2"), (2, "--l1")])
+def test_packed_sums_have_the_bits_of_plain_ones(trackgrad, tmp_path, classes, penalty):
+    """Eight or four nodes of a process that use few of the features pack their sums. Two do not."""
+    rng = np.random.default_rng(classes)
+    a = rng.standard_normal((300, 3000)) * (rng.random((300, 3000)) < 2 / np.arange(4, 3004) + 1e-3)
+    write_libsvm(tmp_path / "data.svm", a, (a[:, :classes] + rng.random((300, classes))).argmax(1))
+    words = [
+        "train",
+        "data.svm",
+        *NEWTON,
+        "--network",
+        "ring:8",
+        "--split",
+        "sorted",
+        penalty,
+        0.01,
+    ]
+    nodes = []
+    for ranks in (None, 2, 4):
+        summary = trackgrad.json(*words, "--out", f"run{ranks}", ranks=ranks)
+        assert summary["status"] == "converged"
+        nodes.append(np.load(tmp_path / f"run{ranks}/nodes.npy"))
+    assert nodes[0].any() and (nodes[0] == nodes[1]).all() and (nodes[0] == nodes[2]).all()
