@@ -12,7 +12,8 @@ configure = CMAKE_GENERATOR=$$(command -v ninja >/dev/null && echo Ninja || echo
 	cmake -S . --log-level=WARNING -B $(1) $(CMAKE_FLAGS)
 compile = cmake --build $(1) --parallel $(JOBS)
 environment = { test -x $(VENV)/bin/pip || python3 -m venv $(VENV); } && \
-	$(VENV)/bin/pip install --quiet --no-compile --requirement scripts/requirements-$(1).txt
+	$(VENV)/bin/pip install --quiet --no-compile --requirement scripts/requirements-$(1).txt && \
+	$(VENV)/bin/pip install --quiet --no-compile --no-deps --requirement scripts/requirements-alone.txt
 pytest = $(VENV)/bin/python -m pytest -q --numprocesses $(JOBS) --maxprocesses 4 --dist loadfile
 
 .PHONY: all demo test sanitize races lint fuzz bench install clean help

@@ -9,7 +9,7 @@ from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parent
 MAIN = ["answers", "headline", "sweep", "whole_runs"]
-OTHERS = ["loading", "spectra", "weights", "methods", "tuning", "cluster", "python_overhead"]
+OTHERS = ["loading", "spectra", "weights", "methods", "tuning", "cluster", "python_overhead", "inference", "intervals"]
 
 
 def main() -> None:

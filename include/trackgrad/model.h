@@ -23,9 +23,11 @@ TGR_API void tgr_model_free(tgr_model *model);
 
 /* All but the parameters and the encoding, as a JSON object for tgr_text_free.
  *
- *   model          "least-squares", "logistic", "softmax", "huber", or such as "mlp:128"
+ *   model          "least-squares", "logistic", "softmax", "huber", "poisson", "cox", or such as
+ *                  "mlp:128"
  *   intercept      whether each row of weights is followed by one
  *   widths         the number of features, of units in each hidden layer, and of outputs
+ *   site_features  how many last features are the sites' intercepts; absent if none
  *   classes        the labels as written, in order; empty for regression
  *   feature_names  null if the features came as a matrix
  *   training       the run that made it, or null */

@@ -7,6 +7,7 @@
 """
 
 from ._bounds import Bounds, bounds
+from ._coefficients import Coefficients
 from ._compare import Comparison, compare
 from ._library import version as _version
 from ._methods import methods
@@ -22,6 +23,7 @@ __version__: str = _version()
 
 __all__ = [
     "Bounds",
+    "Coefficients",
     "Comparison",
     "ConvergenceWarning",
     "Fit",

@@ -5,7 +5,7 @@ import datetime
 import math
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sized
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ from ._library import Handle, call_for_json, encode, function, is_path
 from ._options import Options
 
 _COLUMN_OPTIONS = ("label", "ignore", "features", "categorical", "numeric", "na", "recode")
+_EXTRAS = {"row_weight": "weights", "exposure": "exposures", "time": "times"}  # and their fields
 _CLASSIFIERS = (b"auto", b"mlp", b"logistic", b"softmax")
 _MOST_COLUMNS = np.iinfo(np.int32).max
 _LARGEST_EXACT = 2**53  # a float64 cannot tell larger whole numbers apart
@@ -40,6 +41,12 @@ def existing(path: Any) -> bytes:
     if b"{rank}" not in (encoded := encode(path)):
         os.stat(path)
     return encoded
+
+
+def pop_extras(keywords: dict[str, Any]) -> dict[str, Any]:
+    """Takes out the weights, exposures and times that are given as arrays, and not as columns."""
+    given = [key for key in _EXTRAS if isinstance(keywords.get(key), Sized)]
+    return {key: keywords.pop(key) for key in given if not is_path(keywords[key])}
 
 
 def _factorize(values: Any) -> tuple[NDArray[Any], Any]:
@@ -146,6 +153,20 @@ class Part:
     def _take_columns(self, columns: list[_api.Column]) -> None:
         self.arrays.frame = (_api.Column * len(columns))(*columns)
 
+    def take_extras(self, extras: Mapping[str, Any]) -> None:
+        for keyword, values in extras.items():
+            if keyword not in _EXTRAS:
+                raise TypeError(f"rows may have {', '.join(_EXTRAS)}, but not '{keyword}'")
+            column = values if is_instance(values, "pandas", "Series") else plain_array(values)
+            numbers = _as_numbers(column)
+            numbers = real_array(column, f"`{keyword}`") if numbers is None else numbers
+            if numbers.shape != (self.arrays.rows,):
+                raise ValueError(
+                    f"`{keyword}` must have one number for each of the {self.arrays.rows} rows, "
+                    f"but its shape is {numbers.shape}"
+                )
+            setattr(self.arrays, _EXTRAS[keyword], self._address(numbers))
+
     def _take_labels(self, y: Any) -> None:
         if is_frame(y) and y.shape[1] == 1:
             y = y.iloc[:, 0]
@@ -223,22 +244,38 @@ def _label_name(table: Any, y: Any) -> bytes:
 class Source:
     """What to train on, checked and laid out, before the ranks take it up together."""
 
-    def __init__(self, X: Any, y: Any, test: Any, options: Options, group: Group) -> None:
+    def __init__(
+        self, X: Any, y: Any, test: Any, extras: Mapping[str, Any], options: Options, group: Group
+    ) -> None:
         sites = _sites(X, y)
         self.paths = [existing(rows) for _, rows, _ in sites if is_path(rows)]
         if self.paths and (len(self.paths) < len(sites) or y is not None):
             raise TypeError("files cannot be mixed with arrays: name their labels with `label`")
+        if self.paths and extras:
+            raise TypeError(f"files cannot be mixed with arrays: give `{min(extras)}` a column")
         self.parts: list[Part] = []
         self.has_text_labels = self._by_column = False
         if not self.paths:
             self._take_parts(sites, options, group)
+            self._share_extras(extras, [name for name, _, _ in sites], sites[0][1] is X)
         self.test: bytes | Part | None = None
         if is_path(test):
             self.test = existing(test)
         elif test is not None:
-            rows, labels = test if _is_pair(test) else (test, None)
+            has_extras = isinstance(test, tuple) and len(test) == 3 and isinstance(test[2], Mapping)
+            rows, labels = test[:2] if has_extras or _is_pair(test) else (test, None)
             table = as_table(rows)
             self.test = Part(table, labels, options, self._by_column or needs_columns(table))
+            self.test.take_extras(test[2] if has_extras else {})
+
+    def _share_extras(self, extras: Mapping[str, Any], names: list[Any], pooled: bool) -> None:
+        """With several data sets, each of the extras has an array for each, as y has."""
+        for keyword, values in extras.items():
+            if not pooled and len(values) != len(names):
+                raise ValueError(f"X has {len(names)} data sets: give `{keyword}` for each")
+            for index, (name, part) in enumerate(zip(names, self.parts)):
+                key = name if isinstance(values, Mapping) else index
+                part.take_extras({keyword: values if pooled else values[key]})
 
     def _take_parts(self, sites: list[Site], options: Options, group: Group) -> None:
         for _, rows, labels in sites:
@@ -247,7 +284,7 @@ class Source:
             if labels is not None and options["label"]:
                 raise TypeError("give the labels as y or with `label`, not both")
         tables = [as_table(rows) for _, rows, _ in sites]
-        asked = any(options[key] for key in _COLUMN_OPTIONS)
+        asked = any(options[key] for key in (*_COLUMN_OPTIONS, *_EXTRAS))
         asked = asked or (options["split"] or b"").startswith(b"column:")
         self._by_column = any(group.gather(asked or any(map(needs_columns, tables))))
         label_name = _label_name(tables[0], sites[0][2])

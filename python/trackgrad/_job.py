@@ -4,7 +4,7 @@ import ctypes
 from typing import Any
 
 from . import _api
-from ._data import Source
+from ._data import Source, pop_extras
 from ._group import Group
 from ._library import Callee, Handle, is_path
 from ._network import Network, as_network, one_node_each
@@ -77,8 +77,9 @@ class Job:
         if X is None and (y is not None or "test" in self.keywords):
             raise TypeError("y and `test` need X, the data to train on")
         test = self.keywords.pop("test", None)
+        extras = {} if X is None else pop_extras(self.keywords)
         self.options = Options(self.keywords)
-        source = None if X is None else Source(X, y, test, self.options, self.group)
+        source = None if X is None else Source(X, y, test, extras, self.options, self.group)
         self.group.agree()
         if source:
             self._kept.append(source)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _api
-from ._data import Part, as_table, existing, needs_columns
+from ._data import Part, as_table, existing, needs_columns, pop_extras
 from ._library import Handle, call, call_for_json, call_for_text, encode, function, is_path
 from ._options import Options, check_keywords
 from ._record import Record, notes_of
@@ -34,8 +34,8 @@ class Model(Record):
     """A trained model, from `Fit.model` or `load`. It never changes, and it pickles.
 
     The methods that predict take what `train` takes as X: an array, a sparse matrix, a frame or a
-    file. Columns that have names are matched by name. Their options are `threads`, and those for
-    reading a file.
+    file. Columns that have names are matched by name. Their options are `threads`, `exposure`,
+    `at_site`, and those for reading a file.
     """
 
     widths: list[int]
@@ -95,20 +95,25 @@ class Model(Record):
 
     def _lay_out(self, table: Any, options: Options) -> Part:
         # The library would take one column too many for the label, as it must in a file.
-        if not self.feature_names and table.shape[1] != self.widths[0] and not options["label"]:
-            raise ValueError(f"X has {table.shape[1]} features, but the model has {self.widths[0]}")
+        width = self.widths[0] - self.summary.get("site_features", 0)
+        if not self.feature_names and table.shape[1] != width and not options["label"]:
+            raise ValueError(f"X has {table.shape[1]} features, but the model has {width}")
         return Part(table, None, options, bool(self.feature_names) or needs_columns(table))
 
     def _predict(self, X: Any, kind: int, keywords: dict[str, Any]) -> NDArray[np.float64]:
         check_keywords("predict", keywords, _api.TOPIC_DATA | _api.TOPIC_RUN)
+        extras = pop_extras(keywords)
         options = Options(keywords)
         width = function("model_width")(self._handle, kind)
+        if is_path(X) and extras:
+            raise TypeError("a file has its exposures in a column, not in an array")
         if is_path(X):
             data = Handle("model_read_data", self._handle, existing(X), options, kind="data")
         elif (table := as_table(X)).shape[0] == 0:
             return np.empty((0, width))
         else:
             part = self._lay_out(table, options)
+            part.take_extras(extras)
             arrays, encoding = ctypes.byref(part.arrays), function("model_encoding")(self._handle)
             data = Handle("data_from_arrays_like", arrays, encoding, options, False, None)
         for note in notes_of(call_for_json("data_describe", data)):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._coefficients import Coefficients
 from ._library import function, with_keywords
 from ._model import Model
 from ._plot import plot_curves
@@ -86,6 +87,11 @@ class Fit(Record):
     def converged(self) -> bool:
         return self.status == "converged"
 
+    @property
+    def coefficients(self) -> Coefficients | None:
+        """The estimates, standard errors, tests and intervals. None without `inference`."""
+        return Coefficients.of(self.summary) if "inference" in self.summary else None
+
     def _trained_model(self) -> Model:
         if self.model is None:
             cause = "diverged" if self.status == "diverged" else "had no data"
@@ -122,5 +128,6 @@ class Fit(Record):
             ", ".join(f"{key}={shown(self.summary[key])}" for key in known),
             *self.notes,
             self.advice,
+            *(repr(self.coefficients).splitlines() if self.coefficients else ()),
         ]
         return "\n  ".join(filter(None, lines)) + ">"

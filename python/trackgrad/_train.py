@@ -56,6 +56,7 @@ def train(
     keep_nodes: whether to fill `Fit.node_x`. By default, only without `comm`.
     options: those of `trackgrad train`, with _ for -; see `trackgrad.options()`. `network` also
         takes what `Network` takes, `test` a pair (X, y) or a frame, and `param` a dictionary.
+        `row_weight`, `exposure` and `time` also take an array, in the form that y has.
 
     A run that diverges or misses its tolerance says so in `status`, and warns.
     """

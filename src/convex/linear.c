@@ -211,8 +211,13 @@ static tgr_status smoothness(tgr_objective *objective, const tgr_measurement *no
     TGR_TRY(tgr_expand(&self->expansion, now->x, NULL, error));
     TGR_TRY(tgr_node_smoothness(&self->expansion, P, tgr_power_steps(P), found, error));
     if (P->form != TGR_WHOLE)
-        return tgr_pooled_smoothness(&self->expansion, P, TGR_LANCZOS_STEPS, found, error);
-    found->L = found->mu = fmin(found->L_mean, 1); /* P H is the identity, or is on its way there */
+        TGR_TRY(tgr_pooled_smoothness(&self->expansion, P, TGR_LANCZOS_STEPS, found, error));
+    else /* P H is the identity, or is on its way there */
+        found->L = found->mu = fmin(found->L_mean, 1);
+    /* Without an intercept, the expected counts start far below the observed ones. The step must
+     * suit the curvature that they will reach, which is the one that P was made for. */
+    if (self->risk.curvature_bound > 1 && self->applied && found->L > 0 && found->L < 1)
+        *found = (tgr_smoothness){1, found->mu / found->L, found->L_max / found->L, found->L_mean / found->L};
     return TGR_OK;
 }
 

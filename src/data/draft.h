@@ -44,7 +44,6 @@ typedef struct {
     tgr_words sites;    /* the values of the sites' column in this process */
     size_t *site_rows;  /* the kept rows of each */
     size_t *site_fills; /* and the cells that were filled in them */
-    size_t extra_field[TGR_EXTRAS]; /* or TGR_NO_COLUMN */
 
     /* For site intercepts. */
     size_t rank, ranks;

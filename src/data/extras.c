@@ -11,19 +11,31 @@ static const double SMALLEST = 1e-100, LARGEST = 1e100;
 
 static const char *const nouns[TGR_EXTRAS] = {"weight", "exposure", "time"};
 
-static size_t column_of(const tgr_draft *draft, const tgr_part *part, tgr_extra extra) {
-    size_t field = draft->extra_field[extra];
-    return field == TGR_NO_COLUMN ? TGR_NO_COLUMN : part->column_of[field];
+/* New rows have an extra where the training data had it, or else where the option says. */
+static tgr_status find_column(const tgr_draft *draft, tgr_part *part, tgr_extra extra,
+                              tgr_error *error) {
+    const char *option = tgr_extra_option(extra), *name = tgr_options_get(draft->options, option);
+    size_t field = tgr_field_with_role(draft->encoding, tgr_role_of(extra));
+    size_t *column = &part->extra_column[extra];
+    *column = field == TGR_NO_COLUMN ? TGR_NO_COLUMN : part->column_of[field];
+    if (!name || draft->purpose == TGR_TO_TRAIN || part->is_matrix)
+        return TGR_OK;
+    tgr_header header = {part->name, &part->names, part->width};
+    if (field == TGR_NO_COLUMN)
+        return tgr_require_column(header, option, name, strlen(name), column, error);
+    size_t named = part->names.count ? tgr_words_find(&part->names, name, strlen(name)) : TGR_NO_WORD;
+    *column = named == TGR_NO_WORD ? *column : named;
+    return TGR_OK;
 }
 
 static bool has(const tgr_draft *draft, const tgr_part *part, tgr_extra extra) {
     return tgr_reads_role(tgr_role_of(extra), draft->purpose) &&
-           (part->extras[extra] || column_of(draft, part, extra) != TGR_NO_COLUMN);
+           (part->extras[extra] || part->extra_column[extra] != TGR_NO_COLUMN);
 }
 
-static double value_of(const tgr_draft *draft, const tgr_part *part, tgr_extra extra, size_t row) {
+static double value_of(const tgr_part *part, tgr_extra extra, size_t row) {
     return part->extras[extra] ? part->extras[extra][row]
-                               : tgr_part_value(part, row, column_of(draft, part, extra));
+                               : tgr_part_value(part, row, part->extra_column[extra]);
 }
 
 static tgr_status check_model(const tgr_draft *draft, tgr_error *error) {
@@ -42,12 +54,13 @@ static tgr_status check_model(const tgr_draft *draft, tgr_error *error) {
 tgr_status tgr_find_extras(tgr_draft *draft, tgr_error *error) {
     bool *uses = draft->data->encoding->extras;
     for (tgr_extra extra = 0; extra < TGR_EXTRAS; extra++) {
-        draft->extra_field[extra] = tgr_field_with_role(draft->encoding, tgr_role_of(extra));
+        for (size_t p = 0; p < draft->count; p++)
+ TGR_TRY(find_column(draft, &draft->parts[p], extra, error));
         if (draft->purpose == TGR_TO_TRAIN)
             uses[extra] = has(draft, &draft->parts[0], extra);
         for (const tgr_part *part = draft->parts; part < draft->parts + draft->count; part++) {
             bool there = has(draft, part, extra);
-            if (part->extras[extra] && column_of(draft, part, extra) != TGR_NO_COLUMN)
+            if (part->extras[extra] && part->extra_column[extra] != TGR_NO_COLUMN && draft->purpose == TGR_TO_TRAIN)
                 return tgr_fail(error, TGR_INVALID,
                                 "give the %ss apart or as a column, but not both", nouns[extra]);
             if (uses[extra] && !there && tgr_needs_role(tgr_role_of(extra), draft->purpose))
@@ -62,7 +75,7 @@ tgr_status tgr_find_extras(tgr_draft *draft, tgr_error *error) {
 
 static const char *fault_of(tgr_extra extra, double value) {
     if (isnan(value))
-        return "is missing";
+        return "is missing, or no number";
     if (value < 0)
         return "is negative";
     if (value == 0)
@@ -74,7 +87,7 @@ tgr_status tgr_screen_extras(const tgr_draft *draft, tgr_part *part, size_t row,
     for (tgr_extra extra = 0; extra < TGR_EXTRAS && !part->dropped[row]; extra++) {
         if (!has(draft, part, extra))
             continue;
-        double value = value_of(draft, part, extra, row);
+        double value = value_of(part, extra, row);
         const char *fault = fault_of(extra, value);
         if (fault && isnan(value))
             return tgr_part_fail(part, row, error, "the %s %s", nouns[extra], fault);
@@ -152,7 +165,7 @@ tgr_status tgr_encode_extras(tgr_draft *draft, tgr_error *error) {
         for (const tgr_part *part = draft->parts; part < draft->parts + draft->count; part++)
             for (size_t r = 0; r < part->rows; r++)
                 if (!part->dropped[r])
-                    *next++ = value_of(draft, part, extra, r);
+                    *next++ = value_of(part, extra, r);
     }
     return TGR_OK;
 }

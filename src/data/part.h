@@ -77,6 +77,7 @@ typedef struct {
 
     /* Set while the data is built. */
     size_t *column_of; /* per field of the encoding, or TGR_NO_COLUMN */
+    size_t extra_column[TGR_EXTRAS]; /* or TGR_NO_COLUMN */
     bool *dropped;     /* per row; the cells of a dropped row are empty */
     int32_t *site;     /* per row, if a column names the sites */
     bool *positive;    /* per row, under the option `positive` */

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 import trackgrad
 from sklearn import datasets
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import Lasso, LogisticRegression, Ridge
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import Lasso, LogisticRegression, PoissonRegressor, Ridge
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -20,6 +22,9 @@ pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWa
 
 @parametrize_with_checks([DecentralizedClassifier(), DecentralizedRegressor()])
 def test_passes_the_checks_of_scikit_learn(estimator, check):
+    """Two fits must agree to seven digits in one of them, and the default tolerance gives six."""
+    if check.func.__name__.startswith("check_sample_weight_equivalence"):
+        estimator = clone(estimator).set_params(method="newton", tolerance=1e-16)
     check(estimator)
 
 
@@ -52,6 +57,36 @@ def test_matches_ridge_on_unscaled_data(intercept):
         return ((X @ model.coef_ + model.intercept_ - y) ** 2).sum() + (model.coef_**2).sum()
 
     assert objective(ours) == pytest.approx(objective(theirs), rel=1e-9)
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced", {0: 5, 2: 0.5}])
+def test_weights_mean_what_they_do_in_scikit_learn(class_weight):
+    X, y = datasets.load_iris(return_X_y=True)
+    weights = np.arange(len(y)) % 5 * (1 + y)
+    ours = DecentralizedClassifier(class_weight=class_weight).fit(X, y, weights, sites=y % 2)
+    theirs = LogisticRegression(solver="newton-cholesky", tol=1e-12, class_weight=class_weight)
+    assert ours.coef_ == pytest.approx(theirs.fit(X, y, weights).coef_, abs=1e-4)
+
+
+def test_matches_poisson_regression():
+    X, y = datasets.load_diabetes(return_X_y=True, scaled=False)
+    weights = 1 + np.arange(len(y)) % 3
+    ours = DecentralizedRegressor(model="poisson", l2=0.5).fit(X, y, weights)
+    theirs = PoissonRegressor(alpha=0.5, solver="newton-cholesky", tol=1e-12).fit(X, y, weights)
+    assert ours.predict(X) == pytest.approx(theirs.predict(X), rel=1e-5)
+
+
+@pytest.mark.parametrize("gaps_in_training", [True, False])
+def test_missing_cells_get_the_training_mean(two_classes, gaps_in_training):
+    X, y = two_classes
+    gapped = np.where(np.random.default_rng(1).random(X.shape) < 0.1, np.nan, X)
+    gapped[:, 2] = np.nan
+    rows = gapped if gaps_in_training else X
+    ours = DecentralizedClassifier().fit(rows, y)
+    imputer = SimpleImputer(keep_empty_features=True)
+    theirs = make_pipeline(imputer, LogisticRegression(solver="newton-cholesky", tol=1e-12)).fit(rows, y)
+    assert ours.coef_ == pytest.approx(theirs[-1].coef_, abs=1e-5)
+    assert ours.predict_proba(gapped) == pytest.approx(theirs.predict_proba(gapped), abs=1e-5)
 
 
 def test_matches_the_lasso():
