@@ -49,12 +49,16 @@ def read_task(path: str) -> Task:
 
 def own_fit(model: str, rows: Any, labels: Any, extras: dict[str, Any]) -> Callable[[], Any]:
     if model == "cox":
-        rows, labels = ([each[site::SITES].copy() for site in range(SITES)] for each in (rows, labels))
+        rows, labels = (
+            [each[site::SITES].copy() for site in range(SITES)] for each in (rows, labels)
+        )
         extras = {"time": [extras["time"][site::SITES] for site in range(SITES)]}
     return lambda: trackgrad.train(rows, labels, model=model, inference=True, **extras).coefficients
 
 
-def central_fits(model: str, rows: Any, labels: Any, extras: dict[str, Any]) -> list[Callable[[], Any]]:
+def central_fits(
+    model: str, rows: Any, labels: Any, extras: dict[str, Any]
+) -> list[Callable[[], Any]]:
     """Each returns the estimates and their standard errors."""
 
     def of(result: Any) -> Any:
@@ -74,7 +78,10 @@ def central_fits(model: str, rows: Any, labels: Any, extras: dict[str, Any]) -> 
         return [by_lifelines, by_statsmodels]
     design = sm.add_constant(rows)
     if model == "least-squares":
-        return [lambda: of(sm.OLS(labels, design).fit()), lambda: of(sm.OLS(labels, design).fit("qr"))]
+        return [
+            lambda: of(sm.OLS(labels, design).fit()),
+            lambda: of(sm.OLS(labels, design).fit("qr")),
+        ]
     logistic = model == "logistic"
     discrete = sm.Logit if logistic else sm.Poisson
     family = sm.families.Binomial() if logistic else sm.families.Poisson()
@@ -97,7 +104,9 @@ def timed(fit: Callable[[], Any]) -> tuple[float, Any]:
 def main() -> None:
     warnings.simplefilter("ignore")
     print(f"{'table':<20}{'model':<15}central, s  trackgrad, s  speed-up  estimates  errors")
-    for name, model, rows, labels, extras in map(read_task, sys.argv[1:]) if sys.argv[1:] else made_tasks():
+    for name, model, rows, labels, extras in (
+        map(read_task, sys.argv[1:]) if sys.argv[1:] else made_tasks()
+    ):
         own, table = timed(own_fit(model, rows, labels, extras))
         kept = np.array([row["status"] != "aliased" for row in table])
         fits = central_fits(model, rows[:, kept[-rows.shape[1] :]], labels, extras)

@@ -35,14 +35,18 @@ def draw(rng: np.random.Generator, model: str, robust: bool) -> dict[str, Any]:
     else:
         death, end = rng.weibull(1.5, ROWS) * np.exp(-z / 1.5), rng.uniform(0, 4, ROWS)
         labels, columns["time"] = 1.0 * (death < end), np.ceil(365 * np.minimum(death, end))
-    return {key: np.split(each, SITES) for key, each in (columns | {"X": rows, "y": labels}).items()}
+    return {
+        key: np.split(each, SITES) for key, each in (columns | {"X": rows, "y": labels}).items()
+    }
 
 
 def coverage(model: str, robust: bool, studies: int) -> Any:
     rng, covered = np.random.default_rng(0), np.zeros(len(TRUTH))
     options: dict[str, Any] = {"model": model, "robust": robust, "site_intercepts": model != "cox"}
     for _ in range(studies):
-        table: Any = trackgrad.train(**draw(rng, model, robust), inference=True, **options).coefficients
+        table: Any = trackgrad.train(
+            **draw(rng, model, robust), inference=True, **options
+        ).coefficients
         own = [table[f"x{j + 1}"] for j in range(len(TRUTH))]
         covered += [row["lower"] <= truth <= row["upper"] for row, truth in zip(own, TRUTH)]
     return 100 * covered / studies

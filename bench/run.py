@@ -9,7 +9,17 @@ from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parent
 MAIN = ["answers", "headline", "sweep", "whole_runs"]
-OTHERS = ["loading", "spectra", "weights", "methods", "tuning", "cluster", "python_overhead", "inference", "intervals"]
+OTHERS = [
+    "loading",
+    "spectra",
+    "weights",
+    "methods",
+    "tuning",
+    "cluster",
+    "python_overhead",
+    "inference",
+    "intervals",
+]
 
 
 def main() -> None:

@@ -165,7 +165,8 @@ const cli_command cli_predict = {
                "  trackgrad predict run/model.json new.csv > labels.txt\n",
     .least_operands = 2,
     .most_operands = 2,
-    .with = "na recode missing header decimal date-order encoding index-base exposure at-site threads",
+    .with =
+        "na recode missing header decimal date-order encoding index-base exposure at-site threads",
     .own =
         (const cli_option[]){
             {"probabilities", NULL, "print each class's probability, as CSV with a header"}, {0}},

@@ -28,9 +28,11 @@ static void students_distribution_has_its_closed_forms(void **state) {
 /* Two groups' rates: the log of their ratio has the variance 1/a + 1/b, for a and b events. */
 static void a_rate_ratio_has_its_closed_form(void **state) {
     (void)state;
-    const double rows[] = {0, 0, 0, 0, 0, 0, 1, 2, 1, 2, 1, 2}; /* the second column repeats the first */
+    const double rows[] = {0, 0, 0, 0, 0, 0,
+                           1, 2, 1, 2, 1, 2}; /* the second column repeats the first */
     const double counts[] = {4, 0, 7, 12, 9, 3}, years[] = {10, 2, 8, 5, 6, 1};
-    tgr_arrays part = {.rows = 6, .columns = 2, .values = rows, .labels.numbers = counts, .exposures = years};
+    tgr_arrays part = {
+        .rows = 6, .columns = 2, .values = rows, .labels.numbers = counts, .exposures = years};
     tgr_options *options = NULL;
     tgr_data *data = NULL;
     tgr_run *run = NULL;

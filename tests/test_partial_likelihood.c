@@ -66,7 +66,8 @@ static void derivatives_match_differences(void **state) {
     }
 }
 
-/* The gap at α is the most that ℓ(z) − αᵀz can fall, which gradient descent approaches from below. */
+/* The gap at α is the most that ℓ(z) − αᵀz can fall, which gradient descent approaches from below.
+ */
 static void the_dual_gap_is_never_below_the_conjugates(void **state) {
     (void)state;
     for (uint64_t seed = 0; seed < TRIALS; seed++) {

@@ -67,15 +67,10 @@ static bool is_left_out(const analysis *a, size_t i) {
 }
 
 /* The Hessian's bound over the features, with the intercept eliminated. */
-static tgr_status measure_covariance(analysis *a, tgr_error *error) {
+static tgr_status derive_covariance(analysis *a, tgr_error *error) {
     const tgr_risk *risk = a->risk;
     bool intercept = risk->spec.shape.intercept;
     size_t n = a->count, size = n + intercept;
-    tgr_gram_job job = {.centre = a->scaling->centre,
-                        .columns = a->all ? NULL : a->columns,
-                        .column_count = n,
-                        .matrices = 1};
-    TGR_TRY(tgr_gram(a->sums, &job, a->gram, error));
     for (size_t i = 0; i < n; i++)
         for (size_t j = 0; j < n; j++) {
             double entry = tgr_gram_entry(a->gram, size, i, j);
@@ -90,6 +85,27 @@ static tgr_status measure_covariance(analysis *a, tgr_error *error) {
         for (size_t j = 0; j < n && is_left_out(a, i); j++)
             a->covariance[i * n + j] = a->covariance[j * n + i] = 0;
     return TGR_OK;
+}
+
+static tgr_status measure_covariance(analysis *a, tgr_error *error) {
+    tgr_gram_job job = {.centre = a->scaling->centre,
+                        .columns = a->all ? NULL : a->columns,
+                        .column_count = a->count,
+                        .matrices = 1};
+    TGR_TRY(tgr_gram(a->sums, &job, a->gram, error));
+    return derive_covariance(a, error);
+}
+
+/* If all that were replaced have been cleared, the Gram matrix only needs their zeros. */
+static tgr_status update_covariance(analysis *a, tgr_error *error) {
+    size_t size = a->count + a->risk->spec.shape.intercept;
+    for (size_t i = 0; i < a->count; i++) {
+        if (a->dependent[i] && !a->cleared[a->columns[i]])
+            return measure_covariance(a, error);
+        for (size_t j = 0; a->dependent[i] && j < size; j++)
+            a->gram[i * size + j] = a->gram[j * size + i] = 0;
+    }
+    return derive_covariance(a, error);
 }
 
 /* Sets `*found` to the number of dependent features, or to 0 if replacing them costs too much. */
@@ -185,7 +201,7 @@ static tgr_status separate(analysis *a, tgr_error *error) {
         TGR_TRY(measure_covariance(a, error));
         TGR_TRY(replace_dependent(a, found, error));
         TGR_TRY(clear_rounding(a, error));
-        TGR_TRY(measure_covariance(a, error));
+        TGR_TRY(update_covariance(a, error));
     }
     return TGR_OK;
 }

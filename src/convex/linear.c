@@ -44,8 +44,7 @@ typedef struct {
     tgr_hessian hessian;
     bool applied, by_newton;
     tgr_free_set free_set; /* with an l1 penalty */
-    tgr_certificate separation;
-    double *ray; /* NULL until that is known */
+    tgr_separation separation;
 
     /* With an l1 penalty and the diagonal form, the engine moves only the features of a working
      * set. The thousands that stay at 0 would otherwise dictate the step. */
@@ -217,7 +216,8 @@ static tgr_status smoothness(tgr_objective *objective, const tgr_measurement *no
     /* Without an intercept, the expected counts start far below the observed ones. The step must
      * suit the curvature that they will reach, which is the one that P was made for. */
     if (self->risk.curvature_bound > 1 && self->applied && found->L > 0 && found->L < 1)
-        *found = (tgr_smoothness){1, found->mu / found->L, found->L_max / found->L, found->L_mean / found->L};
+        *found = (tgr_smoothness){1, found->mu / found->L, found->L_max / found->L,
+                                  found->L_mean / found->L};
     return TGR_OK;
 }
 
@@ -270,10 +270,9 @@ static double gap_scale(const tgr_objective *objective, double value, double fir
 }
 
 static tgr_status look_for_separation(linear_model *self, tgr_error *error) {
-    if (self->risk.base.separable_below == 0 || self->ray)
+    if (self->risk.base.separable_below == 0)
         return TGR_OK;
-    return tgr_find_separation(&self->expansion, &self->scaling, &self->separation, &self->ray,
-                               error);
+    return tgr_find_separation(&self->separation, &self->expansion, &self->scaling, error);
 }
 
 static tgr_status certify(tgr_objective *objective, const tgr_measurement *now, double step,
@@ -282,8 +281,8 @@ static tgr_status certify(tgr_objective *objective, const tgr_measurement *now, 
     linear_model *self = (linear_model *)objective;
     tgr_free_set *set = objective->penalty ? &self->free_set : NULL;
     TGR_TRY(look_for_separation(self, error));
-    if (self->separation.unbounded) { /* all that is known is that f* ≥ 0 */
-        *certificate = self->separation;
+    if (self->separation.certificate.unbounded) { /* all that is known is that f* ≥ 0 */
+        *certificate = self->separation.certificate;
         certificate->bound = certificate->estimate = now->objective;
         return TGR_OK;
     }
@@ -300,7 +299,10 @@ static tgr_status certify(tgr_objective *objective, const tgr_measurement *now, 
 static tgr_status newton(tgr_objective *objective, tgr_newton_memory *memory, double *x,
                          double *length, double *change, tgr_error *error) {
     linear_model *self = (linear_model *)objective;
-    return tgr_newton_step(&self->expansion, &self->hessian, memory, x, length, change, error);
+    TGR_TRY(tgr_newton_step(&self->expansion, &self->hessian, memory, x, length, change, error));
+    if (objective->separable_below == 0 || !objective->whole_hessian || self->hessian.single)
+        return TGR_OK;
+    return tgr_separation_follow(&self->separation, &self->risk, x, memory->share, error);
 }
 
 static tgr_status mean(tgr_objective *objective, const tgr_node_rows *nodes, double *x,
@@ -326,7 +328,7 @@ static void release(tgr_objective *objective) {
     tgr_row_sums_release(&self->sums);
     tgr_risk_release(&self->risk);
     free(self->spreads);
-    free(self->ray);
+    tgr_separation_release(&self->separation);
     free(self->screened.matrix);
     free(self->work);
     free(self);
@@ -379,13 +381,12 @@ tgr_status tgr_linear_estimate(tgr_risk *risk, const double *x, bool robust, tgr
                   : spread->mean != 0  ? fabs(spread->mean)
                                        : 1;
     }
-    bool separated = self->separation.unbounded;
+    bool separated = self->separation.certificate.unbounded;
     tgr_estimate_request request = {.at = &self->expansion,
                                     .scaling = &self->scaling,
                                     .unit = unit,
-                                    .x = separated ? self->ray : x,
-                                    .direction =
-                                        separated ? self->ray + risk->base.dimension : NULL,
+                                    .x = separated ? self->separation.x : x,
+                                    .direction = separated ? self->separation.direction : NULL,
                                     .robust = robust};
     return tgr_estimate(&request, result, error);
 }

@@ -185,25 +185,27 @@ static tgr_status test(tgr_expansion *at, const tgr_scaling *scaling, double *di
     return TGR_OK;
 }
 
-static tgr_status follow(tgr_expansion *at, tgr_hessian *hessian, double *x,
-                         tgr_certificate *certificate, tgr_error *error) {
+static tgr_status follow(tgr_separation *search, tgr_expansion *at, tgr_hessian *hessian,
+                         tgr_error *error) {
+    tgr_certificate *certificate = &search->certificate;
     const tgr_risk *risk = at->sums->risk;
     const tgr_objective *base = &risk->base;
     size_t d = base->dimension;
-    double *direction = x + d, *space = direction + d, change = INFINITY, length = 1;
-    tgr_newton_memory memory = {.share = 1};
+    double *x = search->x, *direction = search->direction, *space = direction + d,
+           change = INFINITY, length = 1;
+    tgr_newton_memory memory = {.share = search->share > 0 ? search->share : 1};
     TGR_TRY(tgr_expand(at, x, NULL, error));
 
     /* Without weights, so small an f shows that x itself classifies every row rightly. Otherwise it
      * may be on its way to 0, where the slope stays as large as f. */
     bool classifies = risk->spec.shape.loss->probabilities && !risk->weight;
-    double first_value = at->value;
     for (int step = 0; step < MOST_STEPS && length > 0 && !certificate->unbounded; step++) {
         memcpy(direction, x, d * sizeof(double));
         if (classifies && at->value < base->separable_below)
             return test(at, hessian->scaling, direction, space, certificate, error);
         TGR_TRY(tgr_newton_step(at, hessian, &memory, x, &length, &change, error));
-        if (memory.share > TESTED_SHARE && (classifies || at->value > TESTED_SHARE * first_value))
+        if (memory.share > TESTED_SHARE &&
+            (classifies || at->value > TESTED_SHARE * risk->curvature_bound * risk->mean_weight))
             continue;
         tgr_axpby(base->host.wide, direction, 1, x, -1, direction, d);
         TGR_TRY(test(at, hessian->scaling, direction, space, certificate, error));
@@ -213,20 +215,59 @@ static tgr_status follow(tgr_expansion *at, tgr_hessian *hessian, double *x,
     return TGR_OK;
 }
 
-tgr_status tgr_find_separation(tgr_expansion *at, tgr_scaling *scaling,
-                               tgr_certificate *certificate, double **ray, tgr_error *error) {
+static tgr_status allocate(tgr_separation *search, const tgr_risk *risk, tgr_error *error) {
+    if (search->x)
+        return TGR_OK;
+    search->x = tgr_zeros(4 * risk->base.dimension + COUNTS, sizeof(double));
+    search->direction = search->x ? search->x + risk->base.dimension : NULL;
+    return tgr_group_allocated(risk->base.host.group, search->x, error);
+}
+
+tgr_status tgr_separation_follow(tgr_separation *search, const tgr_risk *risk, const double *x,
+                                 double share, tgr_error *error) {
+    search->arrived = search->arrived || share <= TESTED_SHARE;
+    if (search->arrived || search->done)
+        return TGR_OK;
+    TGR_TRY(allocate(search, risk, error));
+    memcpy(search->x, x, risk->base.dimension * sizeof(double));
+    search->share = share;
+    return TGR_OK;
+}
+
+/* The bound on the Hessian at 0, or the Hessian itself anywhere else. */
+static tgr_status start_hessian(const tgr_separation *search, tgr_expansion *at,
+                                tgr_hessian *hessian, tgr_error *error) {
     const tgr_risk *risk = at->sums->risk;
-    size_t d = risk->base.dimension;
+    if (search->share == 0) {
+        /* Conjugate gradients lose the step among rows that saturate at different rates. */
+        bool small = risk->base.dimension <= WHOLE_PARAMETERS;
+        tgr_form form = tgr_choose_newton_form(
+            risk, small ? TGR_PRECONDITION_FULL : TGR_PRECONDITION_AUTO, false);
+        return tgr_hessian_init(hessian, form, NULL, error);
+    }
+    double *nothing = tgr_zeros(tgr_risk_inputs(risk), tgr_risk_inputs(risk) * sizeof(double));
+    tgr_status status = tgr_group_allocated(risk->base.host.group, nothing, error);
+    if (status == TGR_OK)
+        status = tgr_hessian_init(hessian, TGR_WHOLE, nothing, error);
+    free(nothing);
+    TGR_TRY(status);
+    return tgr_hessian_refresh(hessian, at, search->x, (tgr_refresh){0}, &(double){0}, error);
+}
+
+tgr_status tgr_find_separation(tgr_separation *search, tgr_expansion *at, tgr_scaling *scaling,
+                               tgr_error *error) {
+    if (search->done)
+        return TGR_OK;
+    search->done = true;
+    TGR_TRY(allocate(search, at->sums->risk, error));
     tgr_hessian hessian = {.sums = at->sums, .scaling = scaling, .diagonal_share = 1};
-    /* Conjugate gradients lose the step among rows that saturate at different rates. */
-    tgr_form form = tgr_choose_newton_form(
-        risk, d <= WHOLE_PARAMETERS ? TGR_PRECONDITION_FULL : TGR_PRECONDITION_AUTO, false);
-    double *space = *ray = tgr_zeros(4 * d + COUNTS, sizeof(double));
-    tgr_status status = tgr_group_allocated(risk->base.host.group, space, error);
+    tgr_status status = start_hessian(search, at, &hessian, error);
     if (status == TGR_OK)
-        status = tgr_hessian_init(&hessian, form, NULL, error);
-    if (status == TGR_OK)
-        status = follow(at, &hessian, space, certificate, error);
+        status = follow(search, at, &hessian, error);
     tgr_hessian_release(&hessian);
     return status;
+}
+
+void tgr_separation_release(tgr_separation *search) {
+    free(search->x); /* and with it the direction */
 }

@@ -23,7 +23,8 @@ static tgr_status find_column(const tgr_draft *draft, tgr_part *part, tgr_extra 
     tgr_header header = {part->name, &part->names, part->width};
     if (field == TGR_NO_COLUMN)
         return tgr_require_column(header, option, name, strlen(name), column, error);
-    size_t named = part->names.count ? tgr_words_find(&part->names, name, strlen(name)) : TGR_NO_WORD;
+    size_t named =
+        part->names.count ? tgr_words_find(&part->names, name, strlen(name)) : TGR_NO_WORD;
     *column = named == TGR_NO_WORD ? *column : named;
     return TGR_OK;
 }
@@ -55,12 +56,13 @@ tgr_status tgr_find_extras(tgr_draft *draft, tgr_error *error) {
     bool *uses = draft->data->encoding->extras;
     for (tgr_extra extra = 0; extra < TGR_EXTRAS; extra++) {
         for (size_t p = 0; p < draft->count; p++)
- TGR_TRY(find_column(draft, &draft->parts[p], extra, error));
+            TGR_TRY(find_column(draft, &draft->parts[p], extra, error));
         if (draft->purpose == TGR_TO_TRAIN)
             uses[extra] = has(draft, &draft->parts[0], extra);
         for (const tgr_part *part = draft->parts; part < draft->parts + draft->count; part++) {
             bool there = has(draft, part, extra);
-            if (part->extras[extra] && part->extra_column[extra] != TGR_NO_COLUMN && draft->purpose == TGR_TO_TRAIN)
+            if (part->extras[extra] && part->extra_column[extra] != TGR_NO_COLUMN &&
+                draft->purpose == TGR_TO_TRAIN)
                 return tgr_fail(error, TGR_INVALID,
                                 "give the %ss apart or as a column, but not both", nouns[extra]);
             if (uses[extra] && !there && tgr_needs_role(tgr_role_of(extra), draft->purpose))

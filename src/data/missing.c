@@ -22,7 +22,8 @@ typedef struct {
 static void list_used_columns(screen *s) {
     const tgr_draft *draft = s->draft;
     for (tgr_extra extra = 0; extra < TGR_EXTRAS; extra++)
-        s->has_extras = s->has_extras || s->part->extras[extra] || s->part->extra_column[extra] != TGR_NO_COLUMN;
+        s->has_extras = s->has_extras || s->part->extras[extra] ||
+                        s->part->extra_column[extra] != TGR_NO_COLUMN;
     for (size_t f = 0; f < draft->encoding->count; f++) {
         tgr_role role = draft->encoding->fields[f].role;
         if (tgr_reads_role(role, draft->purpose) && s->part->column_of[f] != TGR_NO_COLUMN)

@@ -76,11 +76,11 @@ typedef struct {
     bool pixels;
 
     /* Set while the data is built. */
-    size_t *column_of; /* per field of the encoding, or TGR_NO_COLUMN */
+    size_t *column_of;               /* per field of the encoding, or TGR_NO_COLUMN */
     size_t extra_column[TGR_EXTRAS]; /* or TGR_NO_COLUMN */
-    bool *dropped;     /* per row; the cells of a dropped row are empty */
-    int32_t *site;     /* per row, if a column names the sites */
-    bool *positive;    /* per row, under the option `positive` */
+    bool *dropped;                   /* per row; the cells of a dropped row are empty */
+    int32_t *site;                   /* per row, if a column names the sites */
+    bool *positive;                  /* per row, under the option `positive` */
     size_t kept, filled_cells;
     size_t weightless; /* rows that were dropped for a weight of 0 */
 } tgr_part;

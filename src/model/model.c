@@ -50,7 +50,8 @@ json_t *tgr_model_description(const tgr_model *model) {
     }
     size_t sites = tgr_site_features(model->encoding);
     return json_pack("{s:s, s:b, s:o, s:o*, s:O, s:o, s:O?}", "model", name, "intercept",
-                     model->shape.intercept, "widths", widths, "site_features", sites ? json_integer((json_int_t)sites) : NULL, "classes",
+                     model->shape.intercept, "widths", widths, "site_features",
+                     sites ? json_integer((json_int_t)sites) : NULL, "classes",
                      model->encoding->class_names, "feature_names",
                      tgr_encoding_feature_names(model->encoding), "training", model->training);
 }

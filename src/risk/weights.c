@@ -71,7 +71,7 @@ static void make_rates(tgr_risk *risk, const double *means) {
         risk->weight[r] *= expected;
     }
     if (!free_unit) /* the curvature will rise to the overall rate */
- risk->curvature_bound = fmax(means[EVENTS] / means[EXPOSURE], 1);
+        risk->curvature_bound = fmax(means[EVENTS] / means[EXPOSURE], 1);
     risk->basis.target_offset = log(rate);
     risk->mean_weight = rate * means[EXPOSURE];
 }

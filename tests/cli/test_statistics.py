@@ -17,7 +17,16 @@ SITES = ["site-0.csv", "site-1.csv", "site-2.csv"]
 
 
 def words(model, *more):
-    return ["--model", model, "--features", "age,ward", "--row-weight", "weight", *MODELS[model], *more]
+    return [
+        "--model",
+        model,
+        "--features",
+        "age,ward",
+        "--row-weight",
+        "weight",
+        *MODELS[model],
+        *more,
+    ]
 
 
 def write(path, rows, columns=COLUMNS):
@@ -34,7 +43,9 @@ def sites(tmp_path):
         ward = rng.choice(["=care, day", "medicine", "surgery"], count)
         events = rng.poisson(years * np.exp(age / 50 - 2))
         died = (rng.random(count) < age / 120).astype(int)
-        all_rows.append(list(map(list, zip(age, ward, rng.uniform(0.5, 2, count), years, events, died))))
+        all_rows.append(
+            list(map(list, zip(age, ward, rng.uniform(0.5, 2, count), years, events, died)))
+        )
         write(tmp_path / name, all_rows[-1])
     return all_rows
 
@@ -44,16 +55,27 @@ def test_the_table_is_printed_and_saved(trackgrad, tmp_path, sites):
     printed, summary = trackgrad(*command).stdout, trackgrad.json(*command)
     with open(tmp_path / "run" / "coefficients.csv") as file:
         saved = list(csv.DictReader(file))
-    terms = ["(intercept)", "age", "ward=medicine", "ward=surgery", "site=site-1.csv", "site=site-2.csv"]
+    terms = [
+        "(intercept)",
+        "age",
+        "ward=medicine",
+        "ward=surgery",
+        "site=site-1.csv",
+        "site=site-2.csv",
+    ]
     keys = ["estimate", "std_error", "statistic", "p_value", "lower", "upper", "ratio"]
     assert [row["term"] for row in saved] == terms and list(saved[0])[1:8] == keys
     for row, own in zip(summary["coefficients"], saved):
         assert [row[key] for key in keys] == [float(own[key]) for key in keys]
         assert row["ratio_lower"] == pytest.approx(np.exp(row["lower"]))
         line = next(line for line in printed.splitlines() if line.startswith(row["term"] + " "))
-        shown = [row[key] for key in ("estimate", "std_error", "ratio", "ratio_lower", "ratio_upper")]
+        shown = [
+            row[key] for key in ("estimate", "std_error", "ratio", "ratio_lower", "ratio_upper")
+        ]
         assert [float(line.split()[k]) for k in (1, 2, 5, 6, 7)] == pytest.approx(shown, rel=1e-3)
-    assert "rate ratio" in printed and "Reference levels: ward==care, day, site=site-0.csv." in printed
+    assert (
+        "rate ratio" in printed and "Reference levels: ward==care, day, site=site-0.csv." in printed
+    )
     layer = json.loads((tmp_path / "run" / "model.json").read_text())["layers"][0]
     assert layer["intercepts"] + layer["weights"][0] == [float(row["estimate"]) for row in saved]
 
@@ -84,7 +106,8 @@ def test_a_saved_model_predicts_expected_counts_at_its_site(trackgrad, tmp_path,
 
 
 @pytest.mark.parametrize(
-    "model, method", [("least-squares", "gt"), ("logistic", "newton"), ("poisson", "gt"), ("cox", "newton")]
+    "model, method",
+    [("least-squares", "gt"), ("logistic", "newton"), ("poisson", "gt"), ("cox", "newton")],
 )
 def test_private_ranks_give_the_bits_of_one_process(trackgrad, sites, model, method):
     options = words(model, "--inference", "--robust", "--method", method)
@@ -95,7 +118,9 @@ def test_private_ranks_give_the_bits_of_one_process(trackgrad, sites, model, met
 
 def test_a_resumed_run_gives_the_same_table(trackgrad, sites):
     command = ["train", *SITES, *words("cox", "--inference", "--method", "gt")]
-    cut = trackgrad.json(*command, "--out", "run", "--checkpoint-every", 2, "--iterations", 4, status=4)
+    cut = trackgrad.json(
+        *command, "--out", "run", "--checkpoint-every", 2, "--iterations", 4, status=4
+    )
     assert "coefficients" not in cut and "no table of coefficients" in cut["notes"][-1]
     resumed = trackgrad.json(*command, "--out", "run", "--resume")
     assert resumed["coefficients"] == trackgrad.json(*command)["coefficients"]
@@ -127,7 +152,9 @@ def test_rows_without_weight_or_time_are_dropped(trackgrad, tmp_path, sites):
         ("cox", "died", 2, "the event '2' is neither 0 nor 1"),
     ],
 )
-def test_a_bad_cell_is_refused_with_its_line(trackgrad, tmp_path, sites, model, column, cell, message):
+def test_a_bad_cell_is_refused_with_its_line(
+    trackgrad, tmp_path, sites, model, column, cell, message
+):
     sites[1][10][COLUMNS.index(column)] = cell
     write(tmp_path / SITES[1], sites[1])
     refusal = trackgrad.refusal("train", *SITES, *words(model))
@@ -136,11 +163,13 @@ def test_a_bad_cell_is_refused_with_its_line(trackgrad, tmp_path, sites, model, 
 
 @pytest.mark.parametrize("model", ["poisson", "cox"])
 def test_no_events_are_refused(trackgrad, tmp_path, sites, model):
-    write(tmp_path / SITES[0], [row[:4] + [0, 0] for row in sites[0]])
+    write(tmp_path / SITES[0], [[*row[:4], 0, 0] for row in sites[0]])
     refusal = trackgrad.refusal("train", SITES[0], *words(model))
     assert "site-0.csv: there are no events" in refusal and "line 2 to line 131" in refusal
     if model == "poisson":
-        assert "has no events, so its intercept" in trackgrad.refusal("train", *SITES, *words(model))
+        assert "has no events, so its intercept" in trackgrad.refusal(
+            "train", *SITES, *words(model)
+        )
     else:
         assert trackgrad.json("train", *SITES, *words(model))["status"] == "converged"
 
@@ -181,4 +210,6 @@ def test_options_that_make_no_sense_are_refused(trackgrad, sites, options, messa
 
 def test_cox_on_one_file_has_one_node(trackgrad, sites):
     assert trackgrad.json("train", SITES[0], *words("cox"))["nodes"] == 1
-    assert "simulated split" in trackgrad.refusal("train", SITES[0], *words("cox", "--network", "ring:4"))
+    assert "simulated split" in trackgrad.refusal(
+        "train", SITES[0], *words("cox", "--network", "ring:4")
+    )

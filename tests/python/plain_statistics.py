@@ -1,4 +1,4 @@
-"""Weighted objectives and Cox's partial likelihood, written plainly, and seeded problems for them."""
+"""Weighted objectives and Cox's partial likelihood, written plainly, with seeded problems."""
 
 import numpy as np
 from scipy.special import expit, logsumexp, softmax, xlogy
@@ -90,6 +90,8 @@ class Study:
         total = self.weight.sum()
         smooth = design.T @ slopes / total + l2 * penalised * x
         pull = l1 * penalised
-        least = np.where(abs(x) > 1e-9, smooth + pull * np.sign(x), smooth - smooth.clip(-pull, pull))
+        least = np.where(
+            abs(x) > 1e-9, smooth + pull * np.sign(x), smooth - smooth.clip(-pull, pull)
+        )
         penalty = (penalised * (l2 / 2 * x**2 + l1 * abs(x))).sum()
         return value / total + penalty, abs(least / np.sqrt((design**2).mean(0))[:, None]).max()

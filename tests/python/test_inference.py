@@ -76,7 +76,9 @@ def test_matches_statsmodels(model, weighted, robust, method):
 def test_longleys_collinear_table_keeps_its_digits():
     """statsmodels gets the columns centred, without which it loses some."""
     rows = sm.datasets.longley.load_pandas()
-    table = trackgrad.train(rows.exog, rows.endog, model="least-squares", inference=True).coefficients
+    table = trackgrad.train(
+        rows.exog, rows.endog, model="least-squares", inference=True
+    ).coefficients
     theirs = pooled("least-squares", design(rows.exog - rows.exog.mean()), rows.endog)
     for term in rows.exog:
         assert table[term]["estimate"] == pytest.approx(theirs.params[term], rel=1e-8)
@@ -122,7 +124,9 @@ def test_cox_matches_lifelines(tumours, weighted, robust):
         frame, "time", "cens", strata="menostat", weights_col="weight" if weighted else None,
         robust=robust, fit_options={"precision": 1e-12, "r_precision": 1e-16},
     )  # fmt: skip
-    assert_matches(train_cox(rows, weighted, robust=robust), theirs.params_, theirs.standard_errors_)
+    assert_matches(
+        train_cox(rows, weighted, robust=robust), theirs.params_, theirs.standard_errors_
+    )
 
 
 @pytest.mark.parametrize("table", [np.asarray, scipy.sparse.csr_matrix])
@@ -229,7 +233,9 @@ def test_cox_names_a_group_without_events(tumours, robust, method):
 @WEIGHTED
 def test_under_complete_separation_no_term_has_a_number(model, weighted):
     study = Study(5, model, weighted=weighted, tied=False)
-    study.X[:, 1] = -np.argsort(np.argsort(study.extras["time"])) if model == "cox" else study.y - 0.5
+    study.X[:, 1] = (
+        -np.argsort(np.argsort(study.extras["time"])) if model == "cox" else study.y - 0.5
+    )
     fit = trackgrad.train(**study.keywords(), inference=True)
     assert {row["status"] for row in fit.coefficients} == {"separated"}
 
@@ -238,7 +244,9 @@ def test_the_table_warns_where_its_errors_mislead():
     X, y, _ = public_table("poisson")
 
     def warnings(rows=X, labels=y, **options):
-        return " ".join(trackgrad.train(rows, labels, inference=True, **options).inference["warnings"])
+        return " ".join(
+            trackgrad.train(rows, labels, inference=True, **options).inference["warnings"]
+        )
 
     assert "vary more than Poisson" in warnings(model="poisson")
     assert warnings(model="poisson", robust=True) == ""

@@ -84,7 +84,9 @@ def test_missing_cells_get_the_training_mean(two_classes, gaps_in_training):
     rows = gapped if gaps_in_training else X
     ours = DecentralizedClassifier().fit(rows, y)
     imputer = SimpleImputer(keep_empty_features=True)
-    theirs = make_pipeline(imputer, LogisticRegression(solver="newton-cholesky", tol=1e-12)).fit(rows, y)
+    theirs = make_pipeline(imputer, LogisticRegression(solver="newton-cholesky", tol=1e-12)).fit(
+        rows, y
+    )
     assert ours.coef_ == pytest.approx(theirs[-1].coef_, abs=1e-5)
     assert ours.predict_proba(gapped) == pytest.approx(theirs.predict_proba(gapped), abs=1e-5)
 

@@ -20,7 +20,9 @@ def test_converged_means_the_optimum_of_the_plain_objective(seed, method):
     if rng.random() < 0.4:
         study.X, table = study.X * (rng.random(study.X.shape) < 0.4), scipy.sparse.csr_matrix
     options = {"precondition": rng.choice(["auto", "diagonal"]), **PENALTIES[seed // 6]}
-    fit = trackgrad.train(**study.keywords(table), method=method, site_intercepts=intercepts, **options)
+    fit = trackgrad.train(
+        **study.keywords(table), method=method, site_intercepts=intercepts, **options
+    )
     value, slope = study.objective(fit.x, fit.l2, fit.l1, intercepts)
     assert fit.converged and slope < 1e-4
     assert fit.objective == pytest.approx(value, rel=1e-12)
@@ -59,7 +61,9 @@ def test_a_whole_weight_is_a_repeated_row(model, precision):
     options |= {"step": 1e-5, "iterations": 30, "tolerance": 0}
     weighted = trackgrad.train(study.X, study.y, row_weight=repeats, **options)
     repeated = trackgrad.train(study.X.repeat(repeats, 0), study.y.repeat(repeats), **options)
-    assert weighted.x == pytest.approx(repeated.x, rel=1e-3 if precision == "f32" else 1e-9, abs=1e-8)
+    assert weighted.x == pytest.approx(
+        repeated.x, rel=1e-3 if precision == "f32" else 1e-9, abs=1e-8
+    )
     assert weighted.rows == np.count_nonzero(repeats)
 
 
