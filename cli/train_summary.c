@@ -5,8 +5,9 @@
 #include <string.h>
 
 #include "coefficient_table.h"
+#include "scores_table.h"
 
-enum { MOST_LISTED = 8 };
+enum { MOST_LISTED = 8, MOST_TERMS = 10 };
 
 /* A line is a name, then parts that are each left out if the summary lacks their value. */
 typedef struct {
@@ -111,6 +112,12 @@ static void print_settings(const json_t *summary) {
     add_if_any(&model, "l1 ", json_object_get(summary, "l1"), "");
     add_if_any(&model, "nonconvex ", json_object_get(summary, "nonconvex"), "");
     end_line(&model);
+    const json_t *search = json_object_get(summary, "cross_validation");
+    if (search)
+        cli_field("penalty", "%s %g is the best of %zu on %.0f folds, with a held-out loss of %.6g",
+                  cli_json_string(search, "option"), cli_json_number(search, "penalty"),
+                  json_array_size(json_object_get(search, "path")),
+                  cli_json_number(search, "folds"), cli_json_number(search, "loss"));
     add(&network, "", json_object_get(summary, "network"), "");
     add(&network, "", json_object_get(summary, "weights"), " weights");
     add(&network, "p ", json_object_get(summary, "p"), "");
@@ -158,6 +165,21 @@ static void print_result(const json_t *summary) {
     print_figure("test RMSE", 6, cli_json_number(summary, "test_rmse"));
 }
 
+static void print_largest(const json_t *terms) {
+    for (size_t k = 0; k < json_array_size(terms) && k < MOST_TERMS; k++) {
+        const json_t *term = json_array_get(terms, k);
+        const char *class = cli_json_string(term, "class");
+        double estimate = cli_json_number(term, "estimate");
+        double effect = estimate * cli_json_number(term, "deviation");
+        if (k == 0)
+            printf("\n%11s%s  largest coefficients\n", "estimate",
+                   isnan(effect) ? "" : "  per std dev");
+        printf(isnan(effect) ? "%#11.4g" : "%#11.4g  %#11.4g", estimate, effect);
+        cli_print(stdout, "  %s%s%s\n", cli_json_string(term, "term"), class ? ", for " : "",
+                  class ? class : "");
+    }
+}
+
 void cli_print_train_summary(const json_t *summary, const tgr_options *options) {
     print_data(json_object_get(summary, "data"));
     print_settings(summary);
@@ -174,6 +196,11 @@ void cli_print_train_summary(const json_t *summary, const tgr_options *options) 
                   strcmp(saved, "aside") == 0 ? "/unfinished" : "");
     else if (!folder && !diverged)
         cli_field("files", "none; add --out FOLDER to keep the model");
+    if (json_object_get(summary, "test")) {
+        putchar('\n');
+        cli_print_scores(json_object_get(summary, "test"), "test set");
+    }
+    print_largest(json_object_get(summary, "largest_coefficients"));
     cli_print_coefficients(summary);
 }
 

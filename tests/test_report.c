@@ -220,20 +220,44 @@ static void a_run_report_shows_what_is_known(void **state) {
     for (size_t row = 0; row < 2; row++)
         for (size_t m = 0; m < TGR_METRIC_COUNT; m++)
             history[row][m] = m <= TGR_METRIC_CONSENSUS_ERROR ? (double)row : NAN;
-    json_t *summary = json_pack("{ss ss sf s[s]}", "status", "diverged", "advice", "Halve <it>.",
-                                "step", 0.25, "notes", "A note.");
-    assert_ok(tgr_write_run_report(scratch_path("run"), NULL, summary, history[0], 2, &error));
+    tgr_run_facts run = {.result = {.outcome = TGR_DIVERGED,
+                                    .metrics = history[1],
+                                    .advice = "Halve <it>.",
+                                    .notes = (const char *[]){"A note."},
+                                    .note_count = 1,
+                                    .method = "gt",
+                                    .network = "ring:8",
+                                    .step = 0.25},
+                         .history = history[0],
+                         .history_rows = 2};
+    assert_ok(tgr_write_run_report(scratch_path("run"), &run, &error));
     char *page = read_scratch("run/report.html");
     const char *const shown[] = {"diverged", "Halve &lt;it&gt;.", "<dd>0.25", "A note.",
                                  "objective.svg"};
     for (size_t i = 0; i < TGR_LENGTH(shown); i++)
         assert_non_null(strstr(page, shown[i]));
     assert_null(strstr(page, "test-accuracy.svg"));
-    assert_int_equal(
-        tgr_write_run_report(scratch_file("plain", ""), NULL, summary, NULL, 0, &error),
-        TGR_SYSTEM);
+    assert_int_equal(tgr_write_run_report(scratch_file("plain", ""), &run, &error), TGR_SYSTEM);
     free(page);
-    json_decref(summary);
+}
+
+static void a_forest_keeps_any_estimate_inside_its_frame(void **state) {
+    (void)state;
+    const tgr_forest_row rows[] = {{"<b>", 0.5, -0.1, 1.1},
+                                   {"huge", 800, 700, 900},
+                                   {"tiny", -800, -900, -700},
+                                   {"alone", 1e-9, NAN, NAN}};
+    for (int ratios = 0; ratios < 2; ratios++) {
+        capture svg;
+        tgr_write_forest(begin(&svg), &(tgr_forest){"effect", ratios, rows, TGR_LENGTH(rows)});
+        const char *text = done(&svg);
+        assert_non_null(strstr(text, "&lt;b&gt;"));
+        for (const char *at = text; (at = strstr(at, "d='M")); at++) {
+            double x = strtod(at + 4, NULL);
+            assert_true(x > 0 && x < TGR_FIGURE_WIDTH);
+        }
+        free(svg.text);
+    }
 }
 
 int main(void) {
@@ -245,6 +269,7 @@ int main(void) {
         cmocka_unit_test(a_failed_series_does_not_flatten_the_others),
         cmocka_unit_test(users_text_stays_text),
         cmocka_unit_test(csv_cells_stay_text),
+        cmocka_unit_test(a_forest_keeps_any_estimate_inside_its_frame),
         cmocka_unit_test(a_run_report_shows_what_is_known)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

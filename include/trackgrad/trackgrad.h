@@ -5,6 +5,7 @@
 #include "trackgrad/bounds.h"
 #include "trackgrad/compare.h"
 #include "trackgrad/data.h"
+#include "trackgrad/evaluation.h"
 #include "trackgrad/group.h"
 #include "trackgrad/inference.h"
 #include "trackgrad/method.h"

@@ -242,7 +242,7 @@ static tgr_status add_setting(const evaluation *e, bool posed, tgr_error *error)
 static tgr_status set_up(evaluation *e, const tgr_problem *problem, bool posed, tgr_error *error) {
     if (problem->oracle || problem->group)
         return tgr_fail(error, TGR_INVALID, "bounds takes neither a callback nor a group of ranks");
-    if (tgr_settings_of(e->options)->l1 > 0)
+    if (tgr_settings_of(e->options)->l1.value > 0)
         return tgr_fail(error, TGR_INVALID, "the theorems need a smooth objective, so no --l1");
     // clang-format off
     const char *const changes[] = {

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "compare/run_options.h"
 #include "compare/step_search.h"
+#include "options/settings.h"
 
 /* Sets a run up, without the cost of an automatic step, and whatever its method needs. */
 static tgr_status try_setting(tgr_comparison *comparison, size_t index, tgr_error *error) {
@@ -16,6 +17,10 @@ static tgr_status try_setting(tgr_comparison *comparison, size_t index, tgr_erro
     tgr_options *options = NULL;
     tgr_run *run = NULL;
     tgr_status status = tgr_prepare_setting(comparison, index, &problem, &options, error);
+    if (status == TGR_OK && (tgr_settings_of(options)->l2.cv || tgr_settings_of(options)->l1.cv))
+        status = tgr_fail(error, TGR_INVALID,
+                          "a comparison needs a fixed objective, and 'cv' depends on the seed: let "
+                          "train choose the penalty, and give its number");
     if (status == TGR_OK)
         status = tgr_use_reference_method(options, error);
     if (status == TGR_OK)

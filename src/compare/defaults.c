@@ -15,7 +15,7 @@
 static const char *const default_methods[] = {"gt", "dsgd", "d2", "central"};
 
 static tgr_status add_default_methods(tgr_comparison *comparison, tgr_error *error) {
-    if (tgr_settings_of(comparison->options)->l1 > 0 || tgr_factor_named(comparison, "l1"))
+    if (tgr_settings_of(comparison->options)->l1.value > 0 || tgr_factor_named(comparison, "l1"))
         return tgr_comparison_add(comparison, "method", "prox-gt", NULL, error); /* others refuse */
     for (size_t i = 0; i < TGR_LENGTH(default_methods); i++)
         TGR_TRY(tgr_comparison_add(comparison, "method", default_methods[i], NULL, error));

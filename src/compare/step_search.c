@@ -244,8 +244,8 @@ static tgr_status refine(race *r, tgr_error *error) {
 }
 
 tgr_status tgr_use_reference_method(tgr_options *options, tgr_error *error) {
-    TGR_TRY(tgr_options_set(options, "method", tgr_settings_of(options)->l1 > 0 ? "prox-gt" : "gt",
-                            error));
+    TGR_TRY(tgr_options_set(options, "method",
+                            tgr_settings_of(options)->l1.value > 0 ? "prox-gt" : "gt", error));
     TGR_TRY(tgr_options_set(options, "param", NULL, error));
     return tgr_options_set(options, "unchecked", "true", error);
 }

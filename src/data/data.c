@@ -26,6 +26,9 @@ void tgr_data_free(tgr_data *data) {
         free(data->exposure);
         free(data->time);
         free(data->site);
+        for (size_t s = 0; data->site_facts && s < tgr_site_count(data); s++)
+            free(data->site_facts[s].name);
+        free(data->site_facts);
         free(data);
         data = test;
     }

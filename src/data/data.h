@@ -9,6 +9,11 @@
 #include "data/table.h"
 #include "trackgrad/data.h"
 
+typedef struct {
+    char *name;
+    double filled_cells; /* NaN if they are too few to be told of */
+} tgr_site_facts;
+
 struct tgr_data {
     tgr_table table;
     double *target; /* per row: the class's index, or the value; NULL if there are no labels */
@@ -22,8 +27,9 @@ struct tgr_data {
     /* Natural sites, one node each: several files, or the values of a column. With data per rank
      * these are this rank's own, numbered from 0, and a rank with one file has none. A test set
      * has them if it has the training data's column of sites. */
-    size_t sites;  /* 0 if there are none */
-    int32_t *site; /* per row */
+    size_t sites;               /* 0 if there are none */
+    int32_t *site;              /* per row */
+    tgr_site_facts *site_facts; /* tgr_site_count of them */
 
     bool per_rank;         /* each rank of the group holds rows of its own */
     size_t total_rows;     /* over all ranks */
@@ -33,6 +39,11 @@ struct tgr_data {
     tgr_paths files;       /* that this process read it from */
     atomic_int references;
 };
+
+/* In this process. Rows without sites count as one site. */
+static inline size_t tgr_site_count(const tgr_data *data) {
+    return data->sites ? data->sites : 1;
+}
 
 /* One more owner, who calls tgr_data_free. Returns `data`. */
 tgr_data *tgr_data_retain(tgr_data *data);

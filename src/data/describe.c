@@ -22,25 +22,37 @@ static json_t *count_classes(const tgr_draft *draft) {
     return counts;
 }
 
-static json_t *site_entry(const tgr_draft *draft, size_t site, size_t rows, size_t filled) {
-    bool told = filled == 0 || filled >= draft->min_count;
-    return json_pack("{s:s, s:I, s:o?}", "name", tgr_site_name(draft, site), "rows",
-                     (json_int_t)rows, "filled_cells",
-                     told ? json_integer((json_int_t)filled) : NULL);
+static bool keep_site_facts(const tgr_draft *draft) {
+    tgr_data *data = draft->data;
+    bool ready = (data->site_facts = tgr_zeros(tgr_site_count(data), sizeof *data->site_facts));
+    for (size_t s = 0; ready && s < tgr_site_count(data); s++) {
+        size_t filled = draft->sites.count ? draft->site_fills[s] : draft->parts[s].filled_cells;
+        bool told = filled == 0 || filled >= draft->min_count;
+        data->site_facts[s] =
+            (tgr_site_facts){strdup(tgr_site_name(draft, s)), told ? (double)filled : NAN};
+        ready = data->site_facts[s].name != NULL;
+    }
+    return ready;
 }
 
 static json_t *count_sites(const tgr_draft *draft) {
     const tgr_data *data = draft->data;
     json_t *sites = json_array();
-    for (size_t s = 0; s < draft->sites.count; s++)
-        tgr_push(&sites, site_entry(draft, s, draft->site_rows[s], draft->site_fills[s]));
-    for (size_t p = 0; !draft->sites.count && (data->sites || data->per_rank) && p < draft->count;
-         p++)
-        tgr_push(&sites, site_entry(draft, p, draft->parts[p].kept, draft->parts[p].filled_cells));
+    for (size_t s = 0; (data->sites || data->per_rank) && s < tgr_site_count(data); s++) {
+        const tgr_site_facts *site = &data->site_facts[s];
+        size_t rows = draft->sites.count ? draft->site_rows[s] : draft->parts[s].kept;
+        tgr_push(&sites, json_pack("{s:s, s:I, s:o?}", "name", site->name, "rows", (json_int_t)rows,
+                                   "filled_cells",
+                                   isnan(site->filled_cells)
+                                       ? NULL
+                                       : json_integer((json_int_t)site->filled_cells)));
+    }
     return sites;
 }
 
 tgr_status tgr_offer_report(tgr_draft *draft, tgr_error *error) {
+    if (!keep_site_facts(draft))
+        return tgr_no_memory(error);
     tgr_notes *notes = tgr_notes_new();
     size_t filled = 0, dropped = 0, weightless = 0;
     for (size_t p = 0; p < draft->count; p++) {

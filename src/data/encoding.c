@@ -80,19 +80,44 @@ static const tgr_field *field_at(const tgr_encoding *encoding, size_t f, tgr_sho
     return f < encoding->count ? &encoding->fields[f] : &encoding->sites;
 }
 
+/* The last field that starts at or before the feature. */
+const tgr_field *tgr_field_of_feature(const tgr_encoding *encoding, size_t feature) {
+    size_t low = 0, high = encoding->count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        *(encoding->fields[middle].offset <= feature ? &low : &high) = middle;
+    }
+    return &encoding->fields[low];
+}
+
+/* The term of a field's feature number `level`. */
+static json_t *term_of(const tgr_field *field, const tgr_shown *name, size_t level) {
+    size_t category = level + (field->has_reference && level >= field->reference);
+    return field->role == TGR_NUMERIC
+               ? json_string(name->text)
+               : json_sprintf("%s=%s", name->text, tgr_words_at(&field->categories, category));
+}
+
+json_t *tgr_encoding_term(const tgr_encoding *encoding, size_t feature) {
+    size_t own = tgr_own_features(encoding);
+    if (encoding->matrix && feature < own)
+        return json_sprintf("x%zu", feature + 1);
+    size_t f = feature < own ? (size_t)(tgr_field_of_feature(encoding, feature) - encoding->fields)
+                             : encoding->count;
+    tgr_shown name;
+    const tgr_field *field = field_at(encoding, f, &name);
+    return term_of(field, &name, feature - (feature < own ? field->offset : own));
+}
+
 json_t *tgr_encoding_terms(const tgr_encoding *encoding) {
     json_t *names = json_array();
     for (size_t j = 0; encoding->matrix && j < tgr_own_features(encoding); j++)
-        json_array_append_new(names, json_sprintf("x%zu", j + 1));
+        json_array_append_new(names, tgr_encoding_term(encoding, j));
     for (size_t f = 0; f <= encoding->count; f++) {
         tgr_shown name;
         const tgr_field *field = field_at(encoding, f, &name);
-        if (field->role == TGR_NUMERIC)
-            json_array_append_new(names, json_string(name.text));
-        for (size_t k = 0; field->role == TGR_ONE_HOT && k < field->categories.count; k++)
-            if (!tgr_is_reference(field, k))
-                json_array_append_new(
-                    names, json_sprintf("%s=%s", name.text, tgr_words_at(&field->categories, k)));
+        for (size_t level = 0; level < tgr_feature_count(field); level++)
+            json_array_append_new(names, term_of(field, &name, level));
     }
     if (json_array_size(names) == encoding->features)
         return names;

@@ -100,8 +100,14 @@ json_t *tgr_encoding_feature_names(const tgr_encoding *encoding);
 /* The same, but a matrix's features are called x1, x2 and so on. */
 json_t *tgr_encoding_terms(const tgr_encoding *encoding);
 
+/* One of those terms, as a new JSON string. */
+json_t *tgr_encoding_term(const tgr_encoding *encoding, size_t feature);
+
 /* A new JSON object with the reference level of each column that has one. */
 json_t *tgr_encoding_references(const tgr_encoding *encoding);
+
+/* The field that one of a table's own features comes from. */
+const tgr_field *tgr_field_of_feature(const tgr_encoding *encoding, size_t feature);
 
 /* The first field with that role, or TGR_NO_COLUMN. */
 size_t tgr_field_with_role(const tgr_encoding *encoding, tgr_role role);

@@ -20,7 +20,7 @@ typedef struct {
     int32_t *owner; /* per row */
 } dealer;
 
-static void shuffle(size_t *items, size_t count, tgr_random *random) {
+void tgr_shuffle(size_t *items, size_t count, tgr_random *random) {
     for (size_t i = count; i > 1; i--) {
         size_t j = tgr_random_below(random, i), item = items[j];
         items[j] = items[i - 1];
@@ -94,7 +94,7 @@ static void deal_class(dealer *deal, size_t *rows, size_t count, double alpha, d
         total += exp(share[node] - largest);
         share[node] = total; /* now cumulative */
     }
-    shuffle(rows, count, &deal->random);
+    tgr_shuffle(rows, count, &deal->random);
     for (size_t i = 0, node = 0; i < count; i++) {
         while (node + 1 < deal->nodes && share[node] < total * ((double)i + 0.5) / (double)count)
             node++;
@@ -106,7 +106,7 @@ static void deal_class(dealer *deal, size_t *rows, size_t count, double alpha, d
 static void feed_empty_nodes(dealer *deal, size_t *held) {
     for (size_t r = 0; r < deal->rows; r++)
         held[deal->owner[r]]++;
-    shuffle(deal->order, deal->rows, &deal->random);
+    tgr_shuffle(deal->order, deal->rows, &deal->random);
     for (size_t node = 0, i = 0; node < deal->nodes; node++) {
         for (; held[node] == 0; i++) {
             int32_t *owner = &deal->owner[deal->order[i]];
@@ -171,7 +171,7 @@ static tgr_status deal_rows(dealer *deal, const char *rule, tgr_error *error) {
     for (size_t r = 0; r < deal->rows; r++)
         deal->order[r] = r;
     if (!rule || strcmp(rule, "iid") == 0)
-        shuffle(deal->order, deal->rows, &deal->random);
+        tgr_shuffle(deal->order, deal->rows, &deal->random);
     else if (tgr_after_name(rule, "dirichlet"))
         return deal_dirichlet(deal, tgr_after_name(rule, "dirichlet"), error);
     else if (strcmp(rule, "sorted") == 0)
@@ -205,6 +205,11 @@ tgr_status tgr_split(const tgr_data *data, const char *rule, int32_t nodes, uint
         tgr_shards_release(shards);
     free(deal.owner);
     return status;
+}
+
+tgr_status tgr_split_by_site(const tgr_data *data, tgr_shards *shards, tgr_error *error) {
+    return tgr_split(data, data->sites ? NULL : "contiguous", (int32_t)tgr_site_count(data), 0,
+                     shards, error);
 }
 
 void tgr_shards_release(tgr_shards *shards) {

@@ -23,6 +23,9 @@ tgr_status tgr_model_new(const tgr_shape *shape, const double *stored_parameters
                          tgr_encoding *encoding, json_t *training, tgr_model **model,
                          tgr_error *error);
 
+/* Refuses data under another encoding. */
+tgr_status tgr_model_check_encoding(const tgr_model *model, const tgr_data *data, tgr_error *error);
+
 /* What tgr_model_describe gives, as a new object; NULL without memory. */
 json_t *tgr_model_description(const tgr_model *model);
 

@@ -17,7 +17,8 @@ size_t tgr_model_width(const tgr_model *model, tgr_prediction kind) {
     return tgr_prediction_width(&model->shape, kind);
 }
 
-static tgr_status check_encoding(const tgr_model *model, const tgr_data *data, tgr_error *error) {
+tgr_status tgr_model_check_encoding(const tgr_model *model, const tgr_data *data,
+                                    tgr_error *error) {
     if (data->encoding == model->encoding)
         return TGR_OK;
     json_t *ours = tgr_encoding_to_json(model->encoding);
@@ -37,7 +38,7 @@ tgr_status tgr_model_predict(const tgr_model *model, const tgr_data *data, tgr_p
     size_t width = tgr_model_width(model, kind);
     if (width == 0)
         return tgr_fail(error, TGR_INVALID, "a regression model has no probabilities");
-    TGR_TRY(check_encoding(model, data, error));
+    TGR_TRY(tgr_model_check_encoding(model, data, error));
     size_t overflow = 0;
     TGR_TRY(tgr_shape_predict(&model->shape, model->stored, &data->table, kind,
                               tgr_thread_limit(options), result, &overflow, error));
@@ -53,7 +54,5 @@ tgr_status tgr_model_predict(const tgr_model *model, const tgr_data *data, tgr_p
 }
 
 double tgr_prediction_quality(const tgr_data *data, const double *values) {
-    if (!data->target)
-        return NAN;
-    return tgr_quality_of(data, tgr_quality_sum(data, values), (double)data->table.rows);
+    return data->target ? tgr_quality_of(data, tgr_quality_sums_of(data, values)) : NAN;
 }

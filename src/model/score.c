@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "data/encoding.h"
 #include "model/layers.h"
 #include "model/wide_rows.h"
 
@@ -76,15 +77,19 @@ tgr_status tgr_shape_predict(const tgr_shape *shape, const double *stored, const
     return ready ? TGR_OK : tgr_no_memory(error);
 }
 
-double tgr_quality_sum(const tgr_data *data, const double *values) {
-    double sum = 0;
+tgr_quality_sums tgr_quality_sums_of(const tgr_data *data, const double *values) {
+    tgr_quality_sums sums = {0};
     for (size_t row = 0; row < data->table.rows; row++) {
-        double miss = values[row] - data->target[row];
-        sum += data->classes ? miss == 0 : miss * miss;
+        double miss = values[row] - data->target[row],
+               weight = data->weight ? data->weight[row] : 1;
+        sums.sum += weight * (data->classes ? miss == 0 : miss * miss);
+        sums.weight += weight;
     }
-    return sum;
+    return sums;
 }
 
-double tgr_quality_of(const tgr_data *data, double sum, double rows) {
-    return data->classes ? sum / rows : sqrt(sum / rows);
+double tgr_quality_of(const tgr_data *data, tgr_quality_sums sums) {
+    if (data->encoding->extras[TGR_EXTRA_TIME])
+        return NAN;
+    return data->classes ? sums.sum / sums.weight : sqrt(sums.sum / sums.weight);
 }

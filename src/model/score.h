@@ -15,10 +15,14 @@ tgr_status tgr_shape_predict(const tgr_shape *shape, const double *stored, const
                              tgr_prediction kind, int threads, double *result, size_t *overflow,
                              tgr_error *error);
 
-/* The number of right classes, or the sum of squared errors. */
-double tgr_quality_sum(const tgr_data *data, const double *values);
+/* Weighted sums over the rows: of the right classes or the squared errors, and of 1. */
+typedef struct {
+    double sum, weight;
+} tgr_quality_sums;
 
-/* The accuracy or the root-mean-square error, from that sum over so many rows. */
-double tgr_quality_of(const tgr_data *data, double sum, double rows);
+tgr_quality_sums tgr_quality_sums_of(const tgr_data *data, const double *values);
+
+/* The accuracy or the root-mean-square error. NaN for survival times, which have neither. */
+double tgr_quality_of(const tgr_data *data, tgr_quality_sums sums);
 
 #endif

@@ -59,7 +59,8 @@ static void resolve(const tgr_option *option, const char *value, tgr_settings *s
         *(int64_t *)field = (int64_t)number;
         break;
     case TGR_FIELD_REAL_SETTING:
-        *(tgr_real_setting *)field = (tgr_real_setting){is_number, automatic, number};
+        *(tgr_real_setting *)field =
+            (tgr_real_setting){is_number, automatic, number, text && strcmp(text, "cv") == 0};
         break;
     case TGR_FIELD_INTEGER_SETTING:
         *(tgr_integer_setting *)field =

@@ -8,6 +8,7 @@
 typedef struct {
     bool is_number, automatic;
     double value; /* 0 unless is_number */
+    bool cv;      /* the solver is to replace it by the choice of a cross-validation */
 } tgr_real_setting;
 
 typedef struct {
@@ -71,8 +72,9 @@ typedef struct {
 
     const char *model;
     tgr_task_setting task;
-    tgr_real_setting l2;
-    double l1, nonconvex;
+    tgr_real_setting l2, l1;
+    double nonconvex;
+    int64_t folds;
     bool no_intercept, site_intercepts, inference, robust;
     tgr_class_weight_setting class_weight;
     tgr_weighting_setting weighting;

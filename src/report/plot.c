@@ -7,7 +7,7 @@
 #include "report/markup.h"
 #include "report/series.h"
 
-enum { FRAME_HEIGHT = 270, PADDING = 10, X_AXIS_HEIGHT = 46, LEGEND_ROW = 18, LEGEND_GAP = 14 };
+enum { FRAME_HEIGHT = 270, PADDING = 10, LEGEND_ROW = 18, LEGEND_GAP = 14 };
 enum { LABEL_INDENT = TGR_SAMPLE_WIDTH + 6 };
 
 static const char *const reference_dashes[] = {"1.5 3", "6 2 1.5 2", "10 4"};
@@ -119,6 +119,11 @@ static void draw_axis_label(FILE *file, const char *label, const tgr_scale *scal
         tgr_markup(file, " (×10<tspan dy='-5' font-size='9'>%s%d</tspan><tspan dy='5'>)</tspan>",
                    scale->power < 0 ? "−" : "", abs(scale->power));
     fputs("</text>\n", file);
+}
+
+void tgr_draw_x_axis(FILE *file, const char *label, const tgr_scale *x, const tgr_scale *y) {
+    draw_ticks(file, x, y, false);
+    draw_axis_label(file, label, x, false, y->start + TGR_X_AXIS_HEIGHT - 7);
 }
 
 /* Series number `index` with its style settled. `*style` is that of the series before. */
@@ -234,12 +239,11 @@ void tgr_write_plot(FILE *file, const char *id, const tgr_plot *plot) {
     x.end = TGR_FIGURE_WIDTH - 2 * PADDING;
     y.end = PADDING;
     y.start = y.end + FRAME_HEIGHT;
-    legend grid = plan_legend(plot, &x, y.start + X_AXIS_HEIGHT + 2);
+    legend grid = plan_legend(plot, &x, y.start + TGR_X_AXIS_HEIGHT + 2);
 
     tgr_open_svg(file, grid.top + (double)grid.rows * LEGEND_ROW + 4);
-    draw_ticks(file, &x, &y, false);
+    tgr_draw_x_axis(file, plot->x.label, &x, &y);
     draw_ticks(file, &y, &x, true);
-    draw_axis_label(file, plot->x.label, &x, false, y.start + X_AXIS_HEIGHT - 7);
     draw_axis_label(file, plot->y.label, &y, true, 16);
     draw_data(file, id, plot, &x, &y);
     if (grid.entries > 0)

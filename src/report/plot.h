@@ -53,4 +53,11 @@ typedef struct {
 /* Writes one <svg> element. `id` is unique among the figures of a page. */
 void tgr_write_plot(FILE *file, const char *id, const tgr_plot *plot);
 
+/* For other figures: the ticks, grid and label of a horizontal axis, below a frame that runs from
+ * y->start up to y->end. They take TGR_X_AXIS_HEIGHT pixels. */
+struct tgr_axis_scale;
+enum { TGR_X_AXIS_HEIGHT = 46 };
+void tgr_draw_x_axis(FILE *file, const char *label, const struct tgr_axis_scale *x,
+                     const struct tgr_axis_scale *y);
+
 #endif

@@ -239,6 +239,14 @@ void tgr_report_plot(tgr_report *report, const char *name, const char *caption,
     close_figure(report, caption);
 }
 
+void tgr_report_forest(tgr_report *report, const char *name, const char *caption,
+                       const tgr_forest *forest) {
+    if (!open_figure(report, name))
+        return;
+    tgr_write_forest(report->page, forest);
+    close_figure(report, caption);
+}
+
 void tgr_report_drawing(tgr_report *report, const char *name, const char *caption,
                         const tgr_drawing *drawing) {
     if (!open_figure(report, name))

@@ -18,6 +18,7 @@
 #include <jansson.h>
 
 #include "report/drawing.h"
+#include "report/forest.h"
 #include "report/plot.h"
 #include "trackgrad/status.h"
 
@@ -60,6 +61,8 @@ void tgr_report_number(tgr_report *report, double value, int digits);
  * letters, digits and dashes, and unique in the report. Consecutive figures stand side by side. */
 void tgr_report_plot(tgr_report *report, const char *name, const char *caption,
                      const tgr_plot *plot);
+void tgr_report_forest(tgr_report *report, const char *name, const char *caption,
+                       const tgr_forest *forest);
 void tgr_report_drawing(tgr_report *report, const char *name, const char *caption,
                         const tgr_drawing *drawing);
 

@@ -14,7 +14,7 @@ typedef struct {
     char text[24], power[8];
 } tgr_tick;
 
-typedef struct {
+typedef struct tgr_axis_scale {
     bool log;
     double low, high;  /* the range; its base-10 logarithms on a log scale */
     double start, end; /* the pixels of `low` and `high`, which the plot sets */

@@ -41,10 +41,11 @@ static tgr_status check_request(const tgr_assignment *job, const tgr_problem *pr
         return tgr_fail(error, TGR_INVALID, "--l2 applies only to models on data");
     if (!problem->data && job->settings->nonconvex > 0)
         return tgr_fail(error, TGR_INVALID, "--nonconvex applies only to models on data");
-    if (synthetic && job->settings->l1 > 0)
+    if (synthetic && job->settings->l1.value > 0)
         return tgr_fail(error, TGR_INVALID, "--l1 does not apply to --problem");
     if (!job->settings->out && (job->settings->checkpoint_every || job->settings->resume))
         return tgr_fail(error, TGR_INVALID, "checkpoints live in a folder: give --out");
+    TGR_TRY(tgr_check_penalty_choice(job->options, problem->data, error));
     return problem->data ? TGR_OK : tgr_specify_statistics(job->options, NULL, 0, NULL, error);
 }
 
@@ -144,8 +145,9 @@ static tgr_status specify_risk(const tgr_assignment *job, const tgr_data *data, 
                    (!linear || tgr_method_traits_of(job->method)->reduces_variance);
     spec->nonconvex = job->settings->nonconvex;
     bool convex = linear && spec->nonconvex == 0;
-    spec->l2 = tgr_real_or(job->settings->l2,
-                           convex && job->settings->l1 == 0 ? 1 / (double)data->total_rows : 0);
+    spec->l2 =
+        tgr_real_or(job->settings->l2,
+                    convex && job->settings->l1.value == 0 ? 1 / (double)data->total_rows : 0);
     spec->batch = (size_t)tgr_integer_or(job->settings->batch, batched ? DEFAULT_BATCH : 0);
     spec->few_passes = job->newton;
     spec->equal_nodes = job->settings->weighting == TGR_WEIGHTING_NODES;
@@ -194,6 +196,9 @@ static tgr_status make_risk(tgr_assignment *job, const tgr_problem *problem, tgr
                            &shards, error);
     status = agreed(job, status, error);
     if (status == TGR_OK)
+        status = tgr_choose_penalty(job->options, &job->host, data, &shards, &spec,
+                                    &job->penalty_choice, job->notes, error);
+    if (status == TGR_OK)
         status = (spec.shape.layers == 1 && spec.nonconvex == 0
                       ? tgr_linear_model_new
                       : tgr_mlp_new)(&job->host, &spec, data, &shards, &job->risk, error);
@@ -208,6 +213,8 @@ static tgr_status make_risk(tgr_assignment *job, const tgr_problem *problem, tgr
     if (job->objective->noisy)
         job->setting.epoch = fmax(1, job->risk->total_rows / job->host.nodes / (double)spec.batch);
     describe_data(job, data);
+    if (job->settings->out && (data->per_rank || tgr_group_rank(job->host.group) == 0))
+        job->training_rows = tgr_data_retain(data);
     TGR_TRY(take_test_set(job, problem, error));
     const json_t *remarks = job->test ? json_object_get(job->test->description, "notes") : NULL;
     for (size_t k = 0; k < json_array_size(remarks); k++)
@@ -360,6 +367,7 @@ tgr_status tgr_plan_for_curvatures(tgr_assignment *job, tgr_error *error) {
 void tgr_assignment_release(tgr_assignment *job) {
     tgr_objective_free(job->objective);
     tgr_data_free(job->test);
+    tgr_data_free(job->training_rows);
     tgr_encoding_free(job->encoding);
     json_decref(job->data_description);
     tgr_halo_free(job->halo);

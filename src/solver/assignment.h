@@ -9,6 +9,7 @@
 #include "method/method.h"
 #include "objective/quadratic.h"
 #include "risk/risk.h"
+#include "solver/penalty_choice.h"
 #include "trackgrad/train.h"
 
 typedef struct {
@@ -36,13 +37,15 @@ typedef struct {
     tgr_objective *objective;
     tgr_risk *risk;           /* the objective, if it is a model on data */
     tgr_quadratic *quadratic; /* the objective, if it is that problem */
+    tgr_penalty_choice penalty_choice;
 
     /* Of the data. */
     tgr_encoding *encoding;
     json_t *data_description;
     const char *split;
     tgr_data *test;
-    bool per_rank; /* the ranks share neither rows nor a file system */
+    tgr_data *training_rows; /* kept for the report, by the ranks that it needs; or NULL */
+    bool per_rank;           /* the ranks share neither rows nor a file system */
 } tgr_assignment;
 
 /* Release it even after a failure. The objective is made, but not yet prepared. Collective. */

@@ -11,13 +11,12 @@
 #include "io/npy.h"
 #include "model/coefficients.h"
 #include "model/model.h"
-#include "report/run_report.h"
+#include "solver/reporting.h"
 #include "solver/summary.h"
 
 enum { BLOCK_BYTES = 1 << 20 };
 
-/* x̄ as the user's parameters in the engine's layout, to free. Collective. */
-static tgr_status export_mean(tgr_run *run, double **user, tgr_error *error) {
+tgr_status tgr_export_mean(tgr_run *run, double **user, tgr_error *error) {
     TGR_TRY(tgr_monitor_mean(&run->course.monitor, error));
     if (!(*user = tgr_aligned(tgr_run_dimension(run), sizeof(double))))
         return tgr_no_memory(error);
@@ -38,7 +37,7 @@ static void show(const tgr_run *run, const double *user, double *shown) {
 
 tgr_status tgr_run_mean(tgr_run *run, double *x, tgr_error *error) {
     double *user = NULL;
-    TGR_TRY(export_mean(run, &user, error));
+    TGR_TRY(tgr_export_mean(run, &user, error));
     show(run, user, x);
     free(user);
     return TGR_OK;
@@ -119,7 +118,7 @@ tgr_status tgr_run_model(tgr_run *run, struct tgr_model **model, tgr_error *erro
         return tgr_fail(error, TGR_INVALID, "there is no model, because the run %s",
                         run->job.risk ? "diverged" : "had no data");
     double *user = NULL;
-    TGR_TRY(export_mean(run, &user, error));
+    TGR_TRY(tgr_export_mean(run, &user, error));
     json_t *training = tgr_training_json(run);
     tgr_status status =
         tgr_model_new(&run->job.risk->user_shape, user, run->job.encoding, training, model, error);
@@ -196,15 +195,20 @@ static tgr_status save_metrics(const tgr_run *run, const char *folder, tgr_error
     return tgr_output_commit(&output, error);
 }
 
-static tgr_status save_records(const tgr_run *run, const char *folder, const char *command,
-                               tgr_error *error) {
+static tgr_status save_records(const tgr_run *run, const tgr_evaluation *training,
+                               const char *folder, const char *command, tgr_error *error) {
     TGR_TRY(save_metrics(run, folder, error));
     if (tgr_run_inference(run))
         TGR_TRY(tgr_save_coefficients(tgr_run_inference(run), folder, error));
-    json_t *summary = tgr_summary_json(run);
-    tgr_status status = tgr_write_run_report(folder, command, summary, run->history.rows,
-                                             run->history.count, error);
-    json_decref(summary);
+    return tgr_report_run(run, training, folder, command, error);
+}
+
+static tgr_status score_training_rows(tgr_run *run, tgr_evaluation **scores, tgr_error *error) {
+    double *user = NULL;
+    tgr_status status = tgr_export_mean(run, &user, error);
+    if (status == TGR_OK)
+        status = tgr_score_rows(&run->job, user, run->job.training_rows, scores, error);
+    free(user);
     return status;
 }
 
@@ -215,6 +219,12 @@ tgr_status tgr_write_run_files(tgr_run *run, const char *drafts, const char *com
         TGR_TRY(tgr_group_agree(group, save_model(run, drafts, error), error));
         TGR_TRY(tgr_group_agree(group, save_nodes(run, drafts, error), error));
     }
-    return tgr_group_agree(group, drafts ? save_records(run, drafts, command, error) : TGR_OK,
-                           error);
+    tgr_evaluation *training = NULL;
+    tgr_status status = TGR_OK;
+    if (run->ending.outcome != TGR_DIVERGED && run->job.risk)
+        status = score_training_rows(run, &training, error);
+    if (status == TGR_OK && drafts)
+        status = save_records(run, training, drafts, command, error);
+    tgr_evaluation_free(training);
+    return tgr_group_agree(group, status, error);
 }

@@ -8,4 +8,7 @@
 tgr_status tgr_write_run_files(tgr_run *run, const char *drafts, const char *command,
                                tgr_error *error);
 
+/* x̄ as the user's parameters in the engine's layout, to free. Collective. */
+tgr_status tgr_export_mean(tgr_run *run, double **user, tgr_error *error);
+
 #endif

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "solver/advice.h"
 #include "solver/check.h"
+#include "solver/export.h"
 #include "solver/log.h"
 #include "solver/resume.h"
 
@@ -36,6 +37,17 @@ static tgr_status infer(tgr_run *run, const tgr_measurement *now, tgr_error *err
     return TGR_OK;
 }
 
+static tgr_status assess(tgr_run *run, tgr_error *error) {
+    tgr_ledger before = run->job.ledger; /* the answer did not need these sums */
+    double *user = NULL;
+    tgr_status status = tgr_export_mean(run, &user, error);
+    if (status == TGR_OK)
+        status = tgr_assess(&run->job, user, &run->assessment, error);
+    free(user);
+    run->job.ledger = before;
+    return status;
+}
+
 static tgr_status conclude(tgr_run *run, const tgr_measurement *now, tgr_error *error) {
     const tgr_settings *settings = run->job.settings;
     tgr_outcome outcome = run->ending.outcome;
@@ -46,7 +58,8 @@ static tgr_status conclude(tgr_run *run, const tgr_measurement *now, tgr_error *
         TGR_TRY(tgr_save_checkpoint(run, error));
     if (settings->inference)
         TGR_TRY(infer(run, now, error));
-    return tgr_log(run, now, error);
+    TGR_TRY(tgr_log(run, now, error));
+    return run->job.risk && outcome != TGR_DIVERGED ? assess(run, error) : TGR_OK;
 }
 
 static bool is_due(int64_t iteration, int64_t every) {

@@ -59,7 +59,7 @@ tgr_result tgr_run_result(const tgr_run *run) {
                         .features = risk ? risk->user_shape.width[0] : tgr_run_dimension(run),
                         .batch = risk ? risk->spec.batch : 0,
                         .l2 = risk ? risk->spec.l2 : 0,
-                        .l1 = job->settings->l1,
+                        .l1 = job->settings->l1.value,
                         .p = job->mixing->p,
                         .c = job->mixing->c,
                         .precondition = forms[job->objective->preconditioner.form],
@@ -71,4 +71,18 @@ tgr_result tgr_run_result(const tgr_run *run) {
                         .refreshes = (int64_t)run->tuning.tuner.refreshes,
                         .loop_seconds = loop_seconds,
                         .train_seconds = run->history.setup_seconds + loop_seconds};
+}
+
+const tgr_evaluation *tgr_run_test_scores(const tgr_run *run) {
+    return run->assessment.test;
+}
+
+const tgr_cross_validation *tgr_run_cross_validation(const tgr_run *run) {
+    const tgr_cross_validation *found = &run->job.penalty_choice.found;
+    return found->count > 0 ? found : NULL;
+}
+
+const tgr_ranked_term *tgr_run_largest_terms(const tgr_run *run, size_t *count) {
+    *count = run->assessment.terms.count;
+    return run->assessment.terms.at;
 }

@@ -6,6 +6,7 @@
 
 #include "base/folder.h"
 #include "checkpoint/history_file.h"
+#include "solver/assessment.h"
 #include "solver/assignment.h"
 #include "solver/history.h"
 #include "solver/inference.h"
@@ -38,6 +39,7 @@ struct tgr_run {
     atomic_bool interrupted;
     tgr_ending ending;
     tgr_inferred inferred;
+    tgr_assessment assessment;
 
     tgr_paths inputs;
     tgr_folder *folder; /* that of the option `out`, or NULL */

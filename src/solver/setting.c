@@ -6,7 +6,8 @@
 
 const char *tgr_chosen_method(const tgr_options *options) {
     const tgr_settings *settings = tgr_settings_of(options);
-    return settings->l1 > 0 && !TGR_GIVEN(options, method) ? "prox-gt" : settings->method;
+    bool proximal = settings->l1.value > 0 || settings->l1.cv;
+    return proximal && !TGR_GIVEN(options, method) ? "prox-gt" : settings->method;
 }
 
 tgr_status tgr_complete_setting(tgr_setting *setting, const tgr_method *method,
@@ -27,7 +28,7 @@ tgr_status tgr_complete_setting(tgr_setting *setting, const tgr_method *method,
     setting->changing = mixing->changing;
     setting->faulty = mixing->faulty;
     setting->absences = settings->absent > 0;
-    setting->l1 = settings->l1;
+    setting->l1 = settings->l1.value;
     setting->kept = compresses ? compressor->kept : 1;
     setting->float32 = settings->precision == TGR_F32;
     setting->parameters = settings->param;

@@ -78,7 +78,7 @@ static tgr_status prepare_objective(tgr_assignment *job, double tolerance, tgr_e
     if (objective->unmeasured && tolerance > 0)
         return tgr_fail(error, TGR_INVALID, "a tolerance needs a gradient that can be measured");
     tgr_preparation request = {.precondition = job->settings->precondition,
-                               .l1 = job->settings->l1,
+                               .l1 = job->settings->l1.value,
                                .tuned = job->settings->step.automatic,
                                .stops = tolerance > 0 || job->plan->uses_curvature,
                                .linear = job->invariance.linear,
@@ -280,6 +280,7 @@ void tgr_run_free(tgr_run *run) {
         return;
     tgr_monitor_release(&run->course.monitor);
     tgr_engine_free(run->course.engine);
+    tgr_assessment_release(&run->assessment);
     tgr_inferred_release(&run->inferred);
     tgr_assignment_release(&run->job);
     tgr_folder_release(run->folder);

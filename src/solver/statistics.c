@@ -48,13 +48,13 @@ static tgr_status check_strata(const tgr_settings *settings, const tgr_data *dat
 static tgr_status check_inference(const tgr_settings *settings, const tgr_risk_spec *spec,
                                   tgr_error *error) {
     const tgr_shape *shape = &spec->shape;
-    if (settings->l2.value > 0 || settings->l1 > 0 || spec->nonconvex > 0)
+    if (settings->l2.value > 0 || settings->l1.value > 0 || spec->nonconvex > 0)
         return tgr_fail(error, TGR_INVALID,
                         "a penalty biases the estimates, so their intervals would not cover the "
                         "truth: give either --inference, or --%s",
-                        settings->l2.value > 0 ? "l2"
-                        : settings->l1 > 0     ? "l1"
-                                               : "nonconvex");
+                        settings->l2.value > 0   ? "l2"
+                        : settings->l1.value > 0 ? "l1"
+                                                 : "nonconvex");
     if (!tgr_shape_is_scalar(shape) || !(shape->loss->ratio || shape->loss->quadratic)) {
         char name[256];
         tgr_shape_name(shape, name, sizeof name);

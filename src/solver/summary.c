@@ -102,6 +102,7 @@ json_t *tgr_summary_json(const tgr_run *run) {
     set(json, "isa", json_string(run->job.host.kernels->isa));
     set(json, "ranks", json_integer(tgr_group_size(run->job.host.group)));
     set(json, "saved", json_string(run->saved));
+    tgr_describe_assessment(&run->job, &run->assessment, json);
     tgr_describe_inference(&run->job, &run->inferred, json);
     set(json, "notes", tgr_notes_json(run->job.notes));
     if (result.advice)

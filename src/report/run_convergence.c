@@ -1,0 +1,143 @@
+/* The last sections of a run's report: how it converged, and its settings. */
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "report/run_sections.h"
+
+typedef struct {
+    tgr_metric metric;
+    bool log;
+    const char *name, *label, *caption;
+} metric_figure;
+
+static const metric_figure figures[] = {
+    {TGR_METRIC_GAP, true, "gap", "objective − optimum",
+     "How far the objective at the mean of the nodes is above its least value."},
+    {TGR_METRIC_OBJECTIVE, false, "objective", "objective",
+     "The objective at the mean of the nodes."},
+    {TGR_METRIC_GRADIENT_NORM, true, "gradient-norm", "gradient norm",
+     "The norm of the full gradient at the mean of the nodes."},
+    {TGR_METRIC_CONSENSUS_ERROR, true, "consensus-error", "consensus error",
+     "The mean squared distance of the nodes from their mean."},
+    {TGR_METRIC_TEST_ACCURACY, false, "test-accuracy", "test accuracy",
+     "The share of the test set that the mean model gets right."},
+    {TGR_METRIC_TEST_RMSE, false, "test-rmse", "test RMSE",
+     "The root mean squared error of the mean model on the test set."}};
+
+static bool is_known(const double *history, size_t rows, tgr_metric metric) {
+    for (size_t row = 0; row < rows; row++)
+        if (isfinite(history[row * TGR_METRIC_COUNT + metric]))
+            return true;
+    return false;
+}
+
+static bool is_ever_positive(const double *history, size_t rows, tgr_metric metric) {
+    for (size_t row = 0; row < rows; row++)
+        if (history[row * TGR_METRIC_COUNT + metric] > 0)
+            return true;
+    return false;
+}
+
+static void add_figures(tgr_report *report, const double *history, size_t rows, bool diverged) {
+    for (const metric_figure *f = figures; f < figures + TGR_LENGTH(figures); f++) {
+        bool gap_says_more =
+            f->metric == TGR_METRIC_OBJECTIVE && is_known(history, rows, TGR_METRIC_GAP);
+        if (gap_says_more || !is_known(history, rows, f->metric) ||
+            (f->metric == TGR_METRIC_CONSENSUS_ERROR &&
+             !is_ever_positive(history, rows, f->metric)))
+            continue;
+        tgr_series curve = {.count = rows,
+                            .x = history + TGR_METRIC_ITERATION,
+                            .y = history + f->metric,
+                            .stride = TGR_METRIC_COUNT};
+        bool blows_up = diverged && f->metric != TGR_METRIC_TEST_ACCURACY;
+        tgr_plot plot = {.x = {.label = "iteration", .whole = true},
+                         .y = {.label = f->label, .log = f->log || blows_up},
+                         .series = &curve,
+                         .series_count = 1};
+        tgr_report_plot(report, f->name, f->caption, &plot);
+    }
+}
+
+static void add_text(tgr_report *report, const char *name, const char *text) {
+    if (!text || !*text)
+        return;
+    tgr_report_cell(report, "%s", name);
+    tgr_report_cell(report, "%s", text);
+}
+
+static void add_number(tgr_report *report, const char *name, double value, int digits) {
+    if (isnan(value))
+        return;
+    tgr_report_cell(report, "%s", name);
+    tgr_report_number(report, value, digits);
+}
+
+static void add_metric(tgr_report *report, const double *metrics, tgr_metric metric) {
+    char name[64];
+    snprintf(name, sizeof name, "%s", tgr_metric_name(metric));
+    for (char *underscore = strchr(name, '_'); underscore; underscore = strchr(underscore, '_'))
+        *underscore = ' ';
+    add_number(report, name, metrics[metric], metric == TGR_METRIC_OBJECTIVE ? 10 : 4);
+}
+
+static void add_result(tgr_report *report, const tgr_result *result) {
+    static const tgr_metric shown[] = {TGR_METRIC_OBJECTIVE,
+                                       TGR_METRIC_GAP,
+                                       TGR_METRIC_GRADIENT_NORM,
+                                       TGR_METRIC_RELATIVE_ERROR,
+                                       TGR_METRIC_CONSENSUS_ERROR,
+                                       TGR_METRIC_TRACKING_RESIDUAL,
+                                       TGR_METRIC_MEAN_NODE_ACCURACY,
+                                       TGR_METRIC_WORST_NODE_ACCURACY,
+                                       TGR_METRIC_MEAN_NODE_RMSE,
+                                       TGR_METRIC_WORST_NODE_RMSE,
+                                       TGR_METRIC_BYTES_SENT,
+                                       TGR_METRIC_CONTROL_BYTES,
+                                       TGR_METRIC_ROUNDS};
+    tgr_report_facts(report);
+    add_text(report, "status", tgr_outcome_name(result->outcome));
+    add_number(report, "iterations", result->metrics[TGR_METRIC_ITERATION], 4);
+    for (size_t k = 0; k < TGR_LENGTH(shown); k++)
+        add_metric(report, result->metrics, shown[k]);
+    add_number(report, "loop seconds", result->loop_seconds, 4);
+}
+
+static double if_any(double value) {
+    return value > 0 ? value : NAN;
+}
+
+static void add_settings(tgr_report *report, const tgr_run_facts *run) {
+    const tgr_result *result = &run->result;
+    tgr_report_facts(report);
+    add_text(report, "method", result->method);
+    add_text(report, "parameters", run->parameters);
+    add_number(report, "step", result->step, 4);
+    add_text(report, "decay", run->decay);
+    add_text(report, "precondition", result->precondition);
+    add_number(report, "batch", if_any((double)result->batch), 4);
+    add_number(report, "tolerance", result->tolerance, 4);
+    add_text(report, "model", result->model);
+    add_number(report, "l2", result->rows ? result->l2 : NAN, 4);
+    add_number(report, "l1", if_any(result->l1), 4);
+    add_number(report, "dimension", (double)result->dimension, 4);
+    add_text(report, "split", result->split);
+    add_text(report, "network", result->network);
+    add_text(report, "weights", result->weights);
+    add_number(report, "nodes", (double)result->nodes, 4);
+    add_number(report, "p", result->p, 4);
+    add_number(report, "c", result->c, 4);
+    add_text(report, "precision", run->precision);
+    add_number(report, "threads", run->threads, 4);
+    add_number(report, "ranks", run->ranks, 4);
+    add_text(report, "isa", run->isa);
+}
+
+void tgr_report_convergence(tgr_report *report, const tgr_run_facts *run) {
+    tgr_report_heading(report, "Convergence");
+    add_result(report, &run->result);
+    add_figures(report, run->history, run->history_rows, run->result.outcome == TGR_DIVERGED);
+    tgr_report_heading(report, "Settings");
+    add_settings(report, run);
+}
