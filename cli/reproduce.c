@@ -1,4 +1,6 @@
 /* trackgrad reproduce: the paper's claims as experiments. */
+#include <string.h>
+
 #include "command.h"
 
 static const char DEFAULT_FOLDER[] = "trackgrad-reproduce";
@@ -13,14 +15,23 @@ static bool holds(const json_t *object) {
     return cli_json_flag(object, "holds");
 }
 
+static bool is_inconclusive(const json_t *object) {
+    return strcmp(cli_json_string(object, "verdict"), "inconclusive") == 0;
+}
+
 static void print_claim(const json_t *claim) {
     printf("%s: %s\n", cli_json_string(claim, "name"), cli_json_string(claim, "claim"));
     const json_t *checks = json_object_get(claim, "checks");
     for (size_t k = 0; k < json_array_size(checks); k++) {
         const json_t *check = json_array_get(checks, k);
-        printf("  %-5s  %s: %.5g, predicted %s\n", holds(check) ? "holds" : "FAILS",
-               cli_json_string(check, "quantity"), cli_json_number(check, "measured"),
-               cli_json_string(check, "condition"));
+        printf("  %-5s  %s: %.5g",
+               holds(check)             ? "holds"
+               : is_inconclusive(check) ? "DOUBT"
+                                        : "FAILS",
+               cli_json_string(check, "quantity"), cli_json_number(check, "measured"));
+        if (cli_json_number(check, "standard_error") > 0)
+            printf(" (standard error %.3g)", cli_json_number(check, "standard_error"));
+        printf(", predicted %s\n", cli_json_string(check, "condition"));
     }
     if (!holds(claim))
         printf("  %s\n", cli_json_string(claim, "reading"));
@@ -28,12 +39,16 @@ static void print_claim(const json_t *claim) {
 }
 
 static void print_claims(const json_t *claims) {
-    size_t held = 0;
+    size_t held = 0, inconclusive = 0;
     for (size_t k = 0; k < json_array_size(claims); k++) {
         print_claim(json_array_get(claims, k));
         held += holds(json_array_get(claims, k));
+        inconclusive += is_inconclusive(json_array_get(claims, k));
     }
-    printf("Claims that hold: %zu of %zu.\n", held, json_array_size(claims));
+    printf("Claims that hold: %zu of %zu.", held, json_array_size(claims));
+    if (inconclusive)
+        printf(" Inconclusive: %zu.", inconclusive);
+    putchar('\n');
 }
 
 static int list_experiments(bool as_json) {

@@ -6,15 +6,23 @@
 
 #include "check.h"
 
+static tgr_verdict verdict_of(tgr_estimate measured, tgr_relation relation, double allowance) {
+    return tgr_check_verdict(&(tgr_check){"", 1, measured, relation, allowance});
+}
+
 static void verdicts_follow_the_numbers(void **state) {
     (void)state;
-    assert_true(tgr_check_holds(&(tgr_check){"", 1, 1.09, TGR_WITHIN, 0.1}));
-    assert_false(tgr_check_holds(&(tgr_check){"", 1, 0.89, TGR_WITHIN, 0.1}));
-    assert_true(tgr_check_holds(&(tgr_check){"", -50, -54, TGR_WITHIN_SHARE, 0.1}));
-    assert_false(tgr_check_holds(&(tgr_check){"", -50, -56, TGR_WITHIN_SHARE, 0.1}));
-    assert_true(tgr_check_holds(&(tgr_check){"", 1, -9, TGR_AT_MOST, 0}));
-    assert_false(tgr_check_holds(&(tgr_check){"", 1, 1.01, TGR_AT_MOST, 0}));
-    assert_false(tgr_check_holds(&(tgr_check){"", 1, NAN, TGR_AT_MOST, 0}));
+    assert_int_equal(verdict_of(tgr_exactly(1.09), TGR_WITHIN, 0.1), TGR_HOLDS);
+    assert_int_equal(verdict_of(tgr_exactly(0.89), TGR_WITHIN, 0.1), TGR_DOES_NOT_HOLD);
+    assert_int_equal(verdict_of(tgr_exactly(0.89), TGR_ROBUST, 0.1), TGR_INCONCLUSIVE);
+    assert_int_equal(verdict_of(tgr_exactly(-9), TGR_AT_MOST, 0), TGR_HOLDS);
+    assert_int_equal(verdict_of(tgr_exactly(1.01), TGR_AT_MOST, 0), TGR_DOES_NOT_HOLD);
+    assert_int_equal(verdict_of(tgr_exactly(NAN), TGR_AT_MOST, 0), TGR_DOES_NOT_HOLD);
+    /* With 19 degrees of freedom, one time in 1,000 is 3.883 standard errors. */
+    assert_int_equal(verdict_of((tgr_estimate){1.038, 0.01, 19, 0}, TGR_WITHIN, 0), TGR_HOLDS);
+    assert_int_equal(verdict_of((tgr_estimate){1.04, 0.01, 19, 0}, TGR_WITHIN, 0),
+                     TGR_DOES_NOT_HOLD);
+    assert_int_equal(verdict_of((tgr_estimate){1.04, 0.01, 19, 8}, TGR_WITHIN, 0), TGR_HOLDS);
 }
 
 static void a_missing_point_spoils_every_summary(void **state) {
@@ -24,13 +32,13 @@ static void a_missing_point_spoils_every_summary(void **state) {
         tgr_trace_add(&cubes, x, x * x * x);
         tgr_trace_add(&near, x, x * x * x * (x == 2 ? 0.7 : 1.1));
     }
-    assert_true(fabs(tgr_trace_slope(&cubes) - 3) < 1e-12);
-    assert_true(fabs(tgr_largest_ratio(&near, &cubes) - 1.1) < 1e-12);
-    assert_true(fabs(tgr_worst_ratio(&near, &cubes) - 0.7) < 1e-12);
+    assert_near(tgr_trace_slope(&cubes).value, 3, 1e-12);
+    assert_near(tgr_largest_ratio(&near, &cubes).value, 1.1, 1e-12);
+    assert_near(tgr_worst_ratio(&near, &cubes).value, 0.7, 1e-12);
     near.y[2] = NAN;
-    assert_true(isnan(tgr_trace_slope(&near)));
-    assert_true(isnan(tgr_largest_ratio(&near, &cubes)));
-    assert_true(isnan(tgr_worst_ratio(&near, &cubes)));
+    assert_true(isnan(tgr_trace_slope(&near).value));
+    assert_true(isnan(tgr_largest_ratio(&near, &cubes).value));
+    assert_true(isnan(tgr_worst_ratio(&near, &cubes).value));
 }
 
 static int stop(void *calls, size_t done, size_t total) {

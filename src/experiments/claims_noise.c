@@ -16,8 +16,21 @@ static tgr_floor settle(tgr_experiment *experiment, tgr_classic method, tgr_tria
                            experiment->nodes);
 }
 
-static double average(const tgr_experiment *experiment, tgr_metric metric) {
+static tgr_estimate average(const tgr_experiment *experiment, tgr_metric metric) {
     return tgr_trial_average(experiment, metric, BURN_IN);
+}
+
+/* The mean of ‖xᵢ − x*‖², where ‖x̄ − x*‖² is twice the gap. */
+static tgr_estimate node_error(const tgr_experiment *experiment) {
+    static const double weights[TGR_METRIC_COUNT] = {
+        [TGR_METRIC_GAP] = 2, [TGR_METRIC_CONSENSUS_ERROR] = 1};
+    return tgr_trial_average_sum(experiment, weights, BURN_IN);
+}
+
+/* The closed forms are exact, so only noise may part a measurement from them. */
+static void check_exact(tgr_experiment *experiment, const char *quantity, double predicted,
+                        tgr_estimate measured) {
+    tgr_add_check(experiment, (tgr_check){quantity, predicted, measured, TGR_WITHIN, 0});
 }
 
 static const tgr_quadratic_spec UNIT_BOWL = {.dim = 64, .sigma = 1, .mu = 1, .L = 1};
@@ -27,7 +40,7 @@ static void heterogeneity(tgr_experiment *experiment) {
     static const char *const rises[] = {"error at ζ = 10 over that at ζ = 0.01: gradient tracking",
                                         "the same for D-SGD", "the same for D²"};
     const double step = 0.05;
-    double worst = 1;
+    tgr_estimate worst = tgr_exactly(1);
     tgr_add_figure(experiment, "heterogeneity ζ", "mean ‖xᵢ − x*‖²",
                    "The nodes' error. Dashed lines are exact.");
     for (tgr_classic method = 0; method < TGR_CLASSIC_COUNT; method++) {
@@ -46,18 +59,14 @@ static void heterogeneity(tgr_experiment *experiment) {
             double bias = method == TGR_DSGD
                               ? objective.zeta * tgr_dsgd_bias(experiment->eigenvalues[1], step, 1)
                               : 0;
-            tgr_trace_add(measured, objective.zeta,
-                          2 * average(experiment, TGR_METRIC_GAP) +
-                              average(experiment, TGR_METRIC_CONSENSUS_ERROR));
+            tgr_trace_add_estimate(measured, objective.zeta, node_error(experiment));
             tgr_trace_add(exact, objective.zeta, level.mean + level.consensus + bias * bias);
         }
-        tgr_add_check(experiment, (tgr_check){rises[method], tgr_trace_rise(exact),
-                                              tgr_trace_rise(measured), TGR_WITHIN_SHARE, 0.05});
-        double ratio = tgr_worst_ratio(measured, exact);
-        worst = fabs(ratio - 1) > fabs(worst - 1) || isnan(ratio) ? ratio : worst;
+        check_exact(experiment, rises[method], tgr_trace_rise(exact).value,
+                    tgr_trace_rise(measured));
+        worst = tgr_worse_ratio(worst, tgr_worst_ratio(measured, exact));
     }
-    tgr_add_check(experiment, (tgr_check){"measured over exact, at the worst point", 1, worst,
-                                          TGR_WITHIN, 0.05});
+    check_exact(experiment, "measured over exact, at the worst point", 1, worst);
 }
 
 const tgr_claim tgr_heterogeneity = {
@@ -79,18 +88,15 @@ static void speed_up(tgr_experiment *experiment) {
         tgr_floor level = settle(
             experiment, TGR_GT,
             (tgr_trial){.network = "ring", .nodes = n, .quadratic = UNIT_BOWL, .step = 0.01});
-        double distance = average(experiment, TGR_METRIC_DISTANCE);
-        tgr_trace_add(mean, n, distance);
+        tgr_trace_add_estimate(mean, n, average(experiment, TGR_METRIC_DISTANCE));
         tgr_trace_add(exact_mean, n, level.mean);
-        tgr_trace_add(node, n, distance + average(experiment, TGR_METRIC_CONSENSUS_ERROR));
+        tgr_trace_add_estimate(node, n, node_error(experiment));
         tgr_trace_add(exact_node, n, level.mean + level.consensus);
     }
-    tgr_add_check(experiment, (tgr_check){"slope of ‖x̄ − x*‖² against n", -1, tgr_trace_slope(mean),
-                                          TGR_WITHIN, 0.05});
-    tgr_add_check(experiment, (tgr_check){"x̄: measured over exact, at the worst point", 1,
-                                          tgr_worst_ratio(mean, exact_mean), TGR_WITHIN, 0.06});
-    tgr_add_check(experiment, (tgr_check){"a node: the same", 1, tgr_worst_ratio(node, exact_node),
-                                          TGR_WITHIN, 0.06});
+    check_exact(experiment, "slope of ‖x̄ − x*‖² against n", -1, tgr_trace_slope(mean));
+    check_exact(experiment, "x̄: measured over exact, at the worst point", 1,
+                tgr_worst_ratio(mean, exact_mean));
+    check_exact(experiment, "a node: the same", 1, tgr_worst_ratio(node, exact_node));
 }
 
 const tgr_claim tgr_speed_up = {
@@ -115,14 +121,15 @@ static void floor_p(tgr_experiment *experiment) {
                                              .self_weight = 1 - beta + beta / NODES,
                                              .quadratic = UNIT_BOWL,
                                              .step = 1e-4});
-        tgr_trace_add(measured, 1 / experiment->p, average(experiment, TGR_METRIC_CONSENSUS_ERROR));
+        tgr_trace_add_estimate(measured, 1 / experiment->p,
+                               average(experiment, TGR_METRIC_CONSENSUS_ERROR));
         tgr_trace_add(exact, 1 / experiment->p, level.consensus);
         tgr_trace_add(square, 1 / experiment->p, exact->y[0] / pow(experiment->p * exact->x[0], 2));
     }
-    tgr_add_check(experiment, (tgr_check){"slope of the floor against 1/p", 1,
-                                          tgr_trace_slope(measured), TGR_WITHIN, 0.1});
-    tgr_add_check(experiment, (tgr_check){"measured over exact, at the worst point", 1,
-                                          tgr_worst_ratio(measured, exact), TGR_WITHIN, 0.04});
+    check_exact(experiment, "slope of the floor against 1/p", tgr_trace_slope(exact).value,
+                tgr_trace_slope(measured));
+    check_exact(experiment, "measured over exact, at the worst point", 1,
+                tgr_worst_ratio(measured, exact));
 }
 
 const tgr_claim tgr_floor_p = {
@@ -130,7 +137,7 @@ const tgr_claim tgr_floor_p = {
     "Gradient tracking on 8 nodes with W = (1 − β)I + β11ᵀ/n for β from 0.08 to 0.005, f_i = "
     "½‖x‖², d = 64, σ = 1 and γ = 1e-4.",
     "Every mode of this W is as slow as the slowest, which is the case that the bound γ²σ²/(pc²) "
-    "has to cover.",
+    "has to cover. The predicted slope is the closed form's over this range, which tends to 1.",
     floor_p};
 
 typedef struct {
@@ -152,8 +159,8 @@ static floor_traces lower_self_weights(tgr_experiment *experiment, int nodes, do
                                              .self_weight = ldexp(0.32, -k),
                                              .quadratic = UNIT_BOWL,
                                              .step = step});
-        tgr_trace_add(traces.measured, 1 / experiment->c,
-                      average(experiment, TGR_METRIC_CONSENSUS_ERROR));
+        tgr_trace_add_estimate(traces.measured, 1 / experiment->c,
+                               average(experiment, TGR_METRIC_CONSENSUS_ERROR));
         tgr_trace_add(traces.exact, 1 / experiment->c, level.consensus);
         tgr_trace_add(traces.bound, 1 / experiment->c,
                       step * step / (experiment->p * experiment->c * experiment->c));
@@ -166,18 +173,14 @@ static void floor_c(tgr_experiment *experiment) {
                                             "ring:8, with self-weights from 0.32 to 0.01.");
     floor_traces large = lower_self_weights(experiment, 64, 1e-5, 0.02,
                                             "ring:64, with self-weights from 0.32 to 0.02.");
-    tgr_add_check(experiment, (tgr_check){"ring:8: floor at self-weight 0.01 over that at 0.32",
-                                          tgr_trace_rise(small.exact),
-                                          tgr_trace_rise(small.measured), TGR_WITHIN_SHARE, 0.12});
-    tgr_add_check(experiment,
-                  (tgr_check){"ring:8: closest that the floor comes to the paper's bound", 1,
-                              tgr_largest_ratio(small.measured, small.bound), TGR_WITHIN, 0.15});
-    tgr_add_check(experiment,
-                  (tgr_check){"ring:8: measured over exact, at the worst point", 1,
-                              tgr_worst_ratio(small.measured, small.exact), TGR_WITHIN, 0.12});
-    tgr_add_check(experiment,
-                  (tgr_check){"ring:64: the same", 1, tgr_worst_ratio(large.measured, large.exact),
-                              TGR_WITHIN, 0.05});
+    check_exact(experiment, "ring:8: floor at self-weight 0.01 over that at 0.32",
+                tgr_trace_rise(small.exact).value, tgr_trace_rise(small.measured));
+    check_exact(experiment, "ring:8: closest that the floor comes to the paper's bound",
+                tgr_largest_ratio(small.exact, small.bound).value,
+                tgr_largest_ratio(small.measured, small.bound));
+    check_exact(experiment, "ring:8: measured over exact, at the worst point", 1,
+                tgr_worst_ratio(small.measured, small.exact));
+    check_exact(experiment, "ring:64: the same", 1, tgr_worst_ratio(large.measured, large.exact));
 }
 
 const tgr_claim tgr_floor_c = {

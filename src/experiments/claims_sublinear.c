@@ -5,7 +5,7 @@
 #include "experiments/test_objective.h"
 #include "theory/rates.h"
 
-enum { DIMENSION = 8, FIRST_POWER = 6, LAST_POWER = 18, LOGGED_ROWS = 4096 };
+enum { DIMENSION = 8, FIRST_POWER = 6, LAST_POWER = 16, REPEATS = 6, LOGGED_ROWS = 4096 };
 
 /* The ε that the theorem promises after that many iterations, with its constants taken as 1. */
 static double promised_accuracy(tgr_regime regime, tgr_premises premises, double iterations) {
@@ -64,20 +64,23 @@ static void run_budgets(tgr_experiment *experiment, tgr_regime regime, const cha
         tgr_add_trace(experiment, "the theorem, with constants of 1", TGR_MARK_PREDICTION);
     for (int power = FIRST_POWER; power <= LAST_POWER; power++) {
         double budget = ldexp(1, power);
-        objective.seed = experiment->seed;
         trial.iterations = (int64_t)budget;
         trial.log_every = (int64_t)ceil(budget / LOGGED_ROWS);
         trial.step = theorem_step(&premises, convex ? DIMENSION : premises.F0 / premises.L, budget);
-        tgr_trial_run(experiment, &trial);
-        tgr_trace_add(measured, budget, mean_error(experiment, regime));
+        double errors[REPEATS]; /* a run never settles, so its own rows cannot tell its noise */
+        for (int k = 0; k < REPEATS; k++) {
+            objective.seed = experiment->seed;
+            tgr_trial_run(experiment, &trial);
+            errors[k] = mean_error(experiment, regime);
+        }
+        tgr_trace_add_estimate(measured, budget, tgr_sample_mean(errors, REPEATS));
         tgr_trace_add(bound, budget, promised_accuracy(regime, premises, budget));
     }
     /* Central SGD is bounded by R₀²/(γT) + γσ²/n, or by 2F₀/(γT) + γLσ²/n. At the step above that
      * is 2 or 3 times the theorem's first term, and no decentralized method can be held to less. */
     tgr_add_check(experiment, (tgr_check){ratio, convex ? 2 : 3, tgr_largest_ratio(measured, bound),
                                           TGR_AT_MOST, 0});
-    tgr_add_check(experiment,
-                  (tgr_check){slope, -0.5, tgr_trace_slope(measured), TGR_AT_MOST, 0.05});
+    tgr_add_check(experiment, (tgr_check){slope, -0.5, tgr_trace_slope(measured), TGR_AT_MOST, 0});
 }
 
 static void sublinear(tgr_experiment *experiment) {
@@ -94,7 +97,7 @@ static void sublinear(tgr_experiment *experiment) {
 const tgr_claim tgr_sublinear = {
     "sublinear", "The rates hold without strong convexity, and without convexity",
     "Gradient tracking on torus:4x4 with d = 8, σ = 10 and ζ = 1, from x = 1. Each coordinate has "
-    "the loss x⁴/4, continued straight past 1, or x²/(1 + x²). Each point is a run of its own, "
+    "the loss x⁴/4, continued straight past 1, or x²/(1 + x²). Each point is the mean of six runs, "
     "with the constant step that the theorem takes for that T.",
     "The theorems leave their constants out, so they are taken as 1 here, in the step and in the "
     "dashed line. The error may exceed that line by 2 or 3, the constants that even central SGD's "

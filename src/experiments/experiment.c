@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "options/changes.h"
 #include "trackgrad/network.h"
@@ -29,7 +30,7 @@ static tgr_status options_for(tgr_experiment *experiment, const tgr_trial *trial
     tgr_number_text seed = tgr_number((double)experiment->seed++);
     // clang-format off
     const char *const changes[] = {
-        "weights", trial->self_weight > 0 ? weights : "metropolis",
+        "weights", trial->self_weight > 0 ? weights : "auto",
         "method", trial->method,
         "problem", trial->oracle ? NULL : problem,
         "optimum", "0",
@@ -68,15 +69,22 @@ static tgr_status start(tgr_experiment *experiment, const tgr_trial *trial, tgr_
     return TGR_OK;
 }
 
+static tgr_status open_network(const tgr_trial *trial, const tgr_options *options,
+                               tgr_network **network, tgr_error *error) {
+    if (trial->matrix)
+        return tgr_network_from_dense(trial->nodes, trial->matrix, network, error);
+    char spec[64];
+    tgr_format(spec, sizeof spec, trial->nodes ? "%s:%d" : "%s", trial->network, trial->nodes);
+    return tgr_network_open(spec, options, network, error);
+}
+
 void tgr_trial_start(tgr_experiment *experiment, const tgr_trial *trial) {
     tgr_options *options = NULL;
     tgr_run_free(experiment->run);
     experiment->run = NULL;
     tgr_network *network = NULL;
-    char spec[64];
-    tgr_format(spec, sizeof spec, trial->nodes ? "%s:%d" : "%s", trial->network, trial->nodes);
     if (experiment->error.status == TGR_OK && options_for(experiment, trial, &options) == TGR_OK &&
-        tgr_network_open(spec, options, &network, &experiment->error) == TGR_OK)
+        open_network(trial, options, &network, &experiment->error) == TGR_OK)
         tgr_trial_succeeded(experiment, start(experiment, trial, network, options));
     tgr_network_free(network);
     tgr_options_free(options);
@@ -102,14 +110,29 @@ double tgr_trial_metric(const tgr_experiment *experiment, size_t row, tgr_metric
     return row < rows ? history[row * TGR_METRIC_COUNT + metric] : NAN;
 }
 
-double tgr_trial_average(const tgr_experiment *experiment, tgr_metric metric, int64_t first) {
-    double sum = 0, count = 0;
-    for (size_t row = 0; row < tgr_trial_rows(experiment); row++)
-        if (tgr_trial_metric(experiment, row, TGR_METRIC_ITERATION) >= (double)first) {
-            sum += tgr_trial_metric(experiment, row, metric);
-            count++;
-        }
-    return count > 0 && tgr_run_outcome(experiment->run) != TGR_DIVERGED ? sum / count : NAN;
+tgr_estimate tgr_trial_average_sum(const tgr_experiment *experiment,
+                                   const double weights[TGR_METRIC_COUNT], int64_t first) {
+    enum { BATCHES = 20 };
+    size_t begin = 0, end = tgr_trial_rows(experiment);
+    while (begin < end && tgr_trial_metric(experiment, begin, TGR_METRIC_ITERATION) < (double)first)
+        begin++;
+    size_t length = (end - begin) / BATCHES;
+    if (length == 0 || tgr_run_outcome(experiment->run) == TGR_DIVERGED)
+        return tgr_exactly(NAN);
+    double means[BATCHES] = {0};
+    for (size_t k = 0; k < length * BATCHES; k++)
+        for (tgr_metric metric = 0; metric < TGR_METRIC_COUNT; metric++)
+            if (weights[metric] != 0)
+                means[k / length] += weights[metric] *
+                                     tgr_trial_metric(experiment, end - 1 - k, metric) /
+                                     (double)length;
+    return tgr_sample_mean(means, BATCHES);
+}
+
+tgr_estimate tgr_trial_average(const tgr_experiment *experiment, tgr_metric metric, int64_t first) {
+    double weights[TGR_METRIC_COUNT] = {0};
+    weights[metric] = 1;
+    return tgr_trial_average_sum(experiment, weights, first);
 }
 
 double tgr_trial_iterations(const tgr_experiment *experiment) {
@@ -135,56 +158,24 @@ tgr_trace *tgr_add_trace(tgr_experiment *experiment, const char *label, tgr_mark
     return trace;
 }
 
-void tgr_trace_add(tgr_trace *trace, double x, double y) {
-    if (trace->count < TGR_EXPERIMENT_POINTS) {
-        trace->x[trace->count] = x;
-        trace->y[trace->count++] = y;
-    }
-}
-
-double tgr_trace_slope(const tgr_trace *trace) {
-    double centre = 0, along = 0, squares = 0;
-    for (size_t k = 0; k < trace->count; k++)
-        centre += log(trace->x[k]) / (double)trace->count;
-    for (size_t k = 0; k < trace->count; k++) {
-        double offset = log(trace->x[k]) - centre;
-        along += offset * log(trace->y[k]);
-        squares += offset * offset;
-    }
-    return along / squares;
-}
-
-double tgr_trace_rise(const tgr_trace *trace) {
-    return trace->y[trace->count - 1] / trace->y[0];
-}
-
-double tgr_largest_ratio(const tgr_trace *a, const tgr_trace *b) {
-    double largest = a->y[0] / b->y[0];
-    for (size_t k = 1; k < a->count; k++) {
-        double ratio = a->y[k] / b->y[k];
-        largest = ratio > largest || isnan(ratio) ? ratio : largest; /* fmax would hide a NaN */
-    }
-    return largest;
-}
-
-double tgr_worst_ratio(const tgr_trace *a, const tgr_trace *b) {
-    double above = tgr_largest_ratio(a, b), below = 1 / tgr_largest_ratio(b, a);
-    return above - 1 > 1 - below ? above : below;
-}
-
 void tgr_add_check(tgr_experiment *experiment, tgr_check check) {
     experiment->checks[experiment->check_count++] = check;
 }
 
-bool tgr_check_holds(const tgr_check *check) {
-    double excess = check->measured - check->predicted;
-    double unit = check->relation == TGR_WITHIN_SHARE ? fabs(check->predicted) : 1;
-    return (check->relation == TGR_AT_MOST ? excess : fabs(excess)) <= check->tolerance * unit;
+double tgr_check_tolerance(const tgr_check *check) {
+    return tgr_noise_margin(&check->measured) + check->allowance;
 }
 
-bool tgr_experiment_holds(const tgr_experiment *experiment) {
+tgr_verdict tgr_check_verdict(const tgr_check *check) {
+    double excess = check->measured.value - check->predicted;
+    if ((check->relation == TGR_AT_MOST ? excess : fabs(excess)) <= tgr_check_tolerance(check))
+        return TGR_HOLDS;
+    return check->relation == TGR_ROBUST ? TGR_INCONCLUSIVE : TGR_DOES_NOT_HOLD;
+}
+
+tgr_verdict tgr_experiment_verdict(const tgr_experiment *experiment) {
+    tgr_verdict worst = TGR_HOLDS;
     for (size_t k = 0; k < experiment->check_count; k++)
-        if (!tgr_check_holds(&experiment->checks[k]))
-            return false;
-    return true;
+        worst = TGR_MAX(worst, tgr_check_verdict(&experiment->checks[k]));
+    return worst;
 }

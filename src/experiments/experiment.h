@@ -7,37 +7,33 @@
 #define TGR_EXPERIMENTS_EXPERIMENT_H
 
 #include "compare/step_search.h"
-#include "report/plot.h"
+#include "experiments/trace.h"
 #include "theory/exact.h"
 
 enum {
     TGR_EXPERIMENT_NODES = 300,
-    TGR_EXPERIMENT_POINTS = 256,
     TGR_EXPERIMENT_CURVES = 8,
     TGR_EXPERIMENT_FIGURES = 2,
-    TGR_EXPERIMENT_CHECKS = 4
+    TGR_EXPERIMENT_CHECKS = 5
 };
 
 /* How a measurement must stand to its prediction. */
 typedef enum {
-    TGR_WITHIN,       /* no further than the tolerance */
-    TGR_WITHIN_SHARE, /* no further than that share of the prediction */
-    TGR_AT_MOST       /* not above the prediction plus the tolerance */
+    TGR_WITHIN,  /* no further than the tolerance */
+    TGR_AT_MOST, /* not above the prediction plus the tolerance */
+    TGR_ROBUST   /* within it too, or else the other checks held only by a choice of the set-up */
 } tgr_relation;
 
+/* Its tolerance is the margin of the measurement's noise, plus the allowance. */
 typedef struct {
     const char *quantity;
-    double predicted, measured;
+    double predicted;
+    tgr_estimate measured;
     tgr_relation relation;
-    double tolerance;
+    double allowance; /* for a prediction that is not exact */
 } tgr_check;
 
-typedef struct {
-    const char *label;
-    tgr_mark mark;
-    size_t count;
-    double x[TGR_EXPERIMENT_POINTS], y[TGR_EXPERIMENT_POINTS];
-} tgr_trace;
+typedef enum { TGR_HOLDS, TGR_INCONCLUSIVE, TGR_DOES_NOT_HOLD } tgr_verdict;
 
 typedef struct {
     const char *caption;
@@ -74,6 +70,7 @@ typedef struct {
 typedef struct {
     const char *network; /* a generator, without its size if `nodes` is set */
     int nodes;
+    const double *matrix; /* nodes × nodes, in place of a generator */
     double self_weight;
     const char *method;
     tgr_quadratic_spec quadratic; /* the problem, unless there is an oracle */
@@ -96,8 +93,11 @@ bool tgr_trial_succeeded(tgr_experiment *experiment, tgr_status status);
 size_t tgr_trial_rows(const tgr_experiment *experiment);
 double tgr_trial_metric(const tgr_experiment *experiment, size_t row, tgr_metric metric);
 
-/* The mean of a metric over the rows from iteration `first` on. NaN if the run diverged. */
-double tgr_trial_average(const tgr_experiment *experiment, tgr_metric metric, int64_t first);
+/* The mean of a weighted sum of metrics over the rows from iteration `first` on. Its standard error
+ * is that of the means of 20 batches of rows. NaN if the run diverged. */
+tgr_estimate tgr_trial_average_sum(const tgr_experiment *experiment,
+                                   const double weights[TGR_METRIC_COUNT], int64_t first);
+tgr_estimate tgr_trial_average(const tgr_experiment *experiment, tgr_metric metric, int64_t first);
 
 /* The iteration at which the latest run met its tolerance, or NaN. */
 double tgr_trial_iterations(const tgr_experiment *experiment);
@@ -112,21 +112,14 @@ tgr_figure *tgr_add_figure(tgr_experiment *experiment, const char *x, const char
 /* Adds a curve to the latest figure. A prediction takes the colour of the curve before it. */
 tgr_trace *tgr_add_trace(tgr_experiment *experiment, const char *label, tgr_mark mark);
 
-void tgr_trace_add(tgr_trace *trace, double x, double y);
-
-/* The slope of the least-squares line through log y against log x. */
-double tgr_trace_slope(const tgr_trace *trace);
-
-/* The last y over the first. */
-double tgr_trace_rise(const tgr_trace *trace);
-
-/* Of the ratios between two curves at the same points: the largest, and the furthest from 1. */
-double tgr_largest_ratio(const tgr_trace *a, const tgr_trace *b);
-double tgr_worst_ratio(const tgr_trace *a, const tgr_trace *b);
-
 /* The first check is the experiment's headline, and all must hold. NaN never does. */
 void tgr_add_check(tgr_experiment *experiment, tgr_check check);
-bool tgr_check_holds(const tgr_check *check);
-bool tgr_experiment_holds(const tgr_experiment *experiment);
+double tgr_check_tolerance(const tgr_check *check);
+tgr_verdict tgr_check_verdict(const tgr_check *check);
+tgr_verdict tgr_experiment_verdict(const tgr_experiment *experiment);
+
+static inline tgr_estimate tgr_exactly(double value) {
+    return (tgr_estimate){.value = value};
+}
 
 #endif

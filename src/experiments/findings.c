@@ -1,6 +1,8 @@
 /* What the experiments found, as JSON and as a report. */
 #include "experiments/findings.h"
 
+#include <math.h>
+
 #include "base/memory.h"
 #include "base/text.h"
 #include "report/report.h"
@@ -9,26 +11,36 @@ typedef struct {
     char text[64];
 } phrase;
 
+static const char *const verdicts[] = {[TGR_HOLDS] = "holds",
+                                       [TGR_INCONCLUSIVE] = "inconclusive",
+                                       [TGR_DOES_NOT_HOLD] = "does not hold"};
+
 /* The prediction with the room that it is given. */
 static phrase condition_of(const tgr_check *check) {
     phrase condition;
     char *text = condition.text;
-    if (check->relation == TGR_AT_MOST && check->tolerance > 0)
-        tgr_format(text, sizeof condition, "at most %.4g + %g", check->predicted, check->tolerance);
+    double tolerance = tgr_check_tolerance(check);
+    int digits =
+        tolerance >= 100 ? 3 + (tolerance >= 1000) + (tolerance >= 1e4) : 2; /* no exponent */
+    if (check->relation == TGR_AT_MOST && tolerance > 0)
+        tgr_format(text, sizeof condition, "at most %.5g + %.*g", check->predicted, digits,
+                   tolerance);
     else if (check->relation == TGR_AT_MOST)
-        tgr_format(text, sizeof condition, "at most %.4g", check->predicted);
-    else if (check->relation == TGR_WITHIN_SHARE)
-        tgr_format(text, sizeof condition, "%.5g ± %g%%", check->predicted, 100 * check->tolerance);
+        tgr_format(text, sizeof condition, "at most %.5g", check->predicted);
     else
-        tgr_format(text, sizeof condition, "%.4g ± %g", check->predicted, check->tolerance);
+        tgr_format(text, sizeof condition, "%.5g ± %.*g", check->predicted, digits, tolerance);
     return condition;
 }
 
 static json_t *check_json(const tgr_check *check) {
-    return json_pack("{ss so so ss sb}", "quantity", check->quantity, "predicted",
-                     tgr_json_number(check->predicted), "measured",
-                     tgr_json_number(check->measured), "condition", condition_of(check).text,
-                     "holds", tgr_check_holds(check));
+    tgr_verdict verdict = tgr_check_verdict(check);
+    return json_pack(
+        "{ss so so so so so ss sb ss}", "quantity", check->quantity, "predicted",
+        tgr_json_number(check->predicted), "measured", tgr_json_number(check->measured.value),
+        "standard_error", tgr_json_number(check->measured.error), "allowance",
+        tgr_json_number(check->allowance), "tolerance", tgr_json_number(tgr_check_tolerance(check)),
+        "condition", condition_of(check).text, "holds", verdict == TGR_HOLDS, "verdict",
+        verdicts[verdict]);
 }
 
 json_t *tgr_findings_json(const tgr_findings *findings) {
@@ -36,25 +48,27 @@ json_t *tgr_findings_json(const tgr_findings *findings) {
     for (size_t k = 0; k < findings->count; k++) {
         const tgr_claim *claim = findings->claims[k];
         const tgr_experiment *experiment = &findings->experiments[k];
+        tgr_verdict verdict = tgr_experiment_verdict(experiment);
         json_t *checks = json_array();
         for (size_t each = 0; each < experiment->check_count; each++)
             json_array_append_new(checks, check_json(&experiment->checks[each]));
-        json_array_append_new(list,
-                              json_pack("{ss ss so so sb ss ss so}", "name", claim->name, "claim",
-                                        claim->statement, "predicted",
-                                        tgr_json_number(experiment->checks[0].predicted),
-                                        "measured", tgr_json_number(experiment->checks[0].measured),
-                                        "holds", tgr_experiment_holds(experiment), "setup",
-                                        claim->setup, "reading", claim->reading, "checks", checks));
+        json_array_append_new(
+            list, json_pack("{ss ss so so sb ss ss ss so}", "name", claim->name, "claim",
+                            claim->statement, "predicted",
+                            tgr_json_number(experiment->checks[0].predicted), "measured",
+                            tgr_json_number(experiment->checks[0].measured.value), "holds",
+                            verdict == TGR_HOLDS, "verdict", verdicts[verdict], "setup",
+                            claim->setup, "reading", claim->reading, "checks", checks));
     }
     return list;
 }
 
-static void add_check(tgr_report *report, const tgr_check *check, bool holds) {
+static void add_check(tgr_report *report, const tgr_check *check, tgr_verdict verdict) {
     tgr_report_cell(report, "%s", check->quantity);
     tgr_report_cell(report, "%s", condition_of(check).text);
-    tgr_report_number(report, check->measured, 5);
-    tgr_report_cell(report, holds ? "holds" : "does not hold");
+    tgr_report_number(report, check->measured.value, 5);
+    tgr_report_number(report, check->measured.freedom ? check->measured.error : NAN, 3);
+    tgr_report_cell(report, "%s", verdicts[verdict]);
 }
 
 static void add_figure(tgr_report *report, const char *name, const tgr_figure *figure) {
@@ -76,8 +90,8 @@ static void add_figure(tgr_report *report, const char *name, const tgr_figure *f
                                 .reference_count = figure->reference_count});
 }
 
-static const char *const HEADERS[] = {"Experiment", "Quantity", ">Predicted", ">Measured",
-                                      "Verdict"};
+static const char *const HEADERS[] = {"Experiment", "Quantity",        ">Predicted",
+                                      ">Measured",  ">Standard error", "Verdict"};
 
 static void add_section(tgr_report *report, const tgr_claim *claim,
                         const tgr_experiment *experiment) {
@@ -85,7 +99,7 @@ static void add_section(tgr_report *report, const tgr_claim *claim,
     tgr_report_paragraph(report, "%s", claim->setup);
     tgr_report_table(report, HEADERS + 1, TGR_LENGTH(HEADERS) - 1);
     for (size_t k = 0; k < experiment->check_count; k++)
-        add_check(report, &experiment->checks[k], tgr_check_holds(&experiment->checks[k]));
+        add_check(report, &experiment->checks[k], tgr_check_verdict(&experiment->checks[k]));
     for (size_t k = 0; k < experiment->figure_count; k++) {
         char name[64];
         tgr_format(name, sizeof name, "%s%s", claim->name, k ? "-2" : "");
@@ -102,13 +116,15 @@ tgr_status tgr_findings_save(const tgr_findings *findings, const char *folder, c
         "The claims are those of Koloskova, Lin and Stich, “An Improved Analysis of Gradient "
         "Tracking for Decentralized Machine Learning”, NeurIPS 2021. Every measurement comes from "
         "runs on the engine that trains models. Slopes are those of logarithmic plots, and the "
-        "consensus error is the mean of ‖xᵢ − x̄‖² over the nodes.");
+        "consensus error is the mean of ‖xᵢ − x̄‖² over the nodes. Where there is noise, a "
+        "tolerance is as many "
+        "measured standard errors as chance alone exceeds about once in 1,000 times.");
     if (findings->count > 1) {
         tgr_report_table(report, HEADERS, TGR_LENGTH(HEADERS));
         for (size_t k = 0; k < findings->count; k++) {
             tgr_report_cell(report, "%s", findings->claims[k]->name);
             add_check(report, findings->experiments[k].checks,
-                      tgr_experiment_holds(&findings->experiments[k]));
+                      tgr_experiment_verdict(&findings->experiments[k]));
         }
     }
     for (size_t k = 0; k < findings->count; k++)

@@ -11,9 +11,10 @@
 #include "experiments/findings.h"
 #include "options/settings.h"
 
-static const tgr_claim *const claims[] = {
-    &tgr_heterogeneity, &tgr_speed_up, &tgr_floor_p,   &tgr_floor_c, &tgr_contraction, &tgr_rate_p,
-    &tgr_consensus,     &tgr_d2_limit, &tgr_sublinear, &tgr_paper_p, &tgr_paper_c};
+static const tgr_claim *const claims[] = {&tgr_heterogeneity, &tgr_speed_up,    &tgr_floor_p,
+                                          &tgr_floor_c,       &tgr_contraction, &tgr_rate_p,
+                                          &tgr_rate_pc,       &tgr_consensus,   &tgr_d2_limit,
+                                          &tgr_sublinear,     &tgr_paper_p,     &tgr_paper_c};
 
 enum { RUNS_PER_SEED = 1000 }; /* more than any experiment makes */
 

@@ -22,6 +22,7 @@ HEADLINES = {
     "floor-c": approx(36_000, rel=0.12),
     "contraction": approx(peak_of_j()),
     "rate-p": approx(1, abs=0.15),
+    "rate-pc": approx(0.15, abs=0.1),
     "consensus": approx(0, abs=0.05),
     "d2-limit": approx(-1 / (3 - 2 * 0.005), abs=5e-4),
     "sublinear": approx(0.5, abs=0.5),
@@ -42,6 +43,9 @@ def test_the_seed_changes_measurements_but_not_predictions(trackgrad, tmp_path):
     )
     assert first == again
     assert first["measured"] != other["measured"] and first["predicted"] == other["predicted"]
+    one, two = first["checks"][0], other["checks"][0]
+    assert one["tolerance"] == approx(3.883 * one["standard_error"], rel=1e-3)  # Student's t
+    assert one["standard_error"] != two["standard_error"] == approx(0.0017, rel=0.5)
     assert "floor-p --seed 2" in (tmp_path / "trackgrad-reproduce" / "report.html").read_text()
 
 
