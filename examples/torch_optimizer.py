@@ -27,9 +27,9 @@ def examples_of(labels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
 torch.manual_seed(rank)
 model = nn.Sequential(nn.Linear(classes, 32), nn.ReLU(), nn.Linear(32, classes)).to(device)
 optimizer = trackgrad.torch.Optimizer(model.parameters(), lr=0.05, method="gt", weight_decay=1e-4)
-scheduler = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, 200)
+scheduler = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, 60)
 
-for _ in range(200):
+for _ in range(60):
     inputs, targets = examples_of(torch.full((32,), rank))
     optimizer.zero_grad()
     nn.functional.cross_entropy(model(inputs), targets).backward()
@@ -39,5 +39,5 @@ for _ in range(200):
 with optimizer.averaged(), torch.no_grad():  # all ranks enter it
     if rank == 0:
         inputs, targets = examples_of(torch.arange(1000) % classes)
-        print("test accuracy", (model(inputs).argmax(1) == targets).float().mean().item())
+        print(f"test accuracy {(model(inputs).argmax(1) == targets).float().mean():.3f}")
 dist.destroy_process_group()

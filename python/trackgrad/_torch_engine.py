@@ -40,7 +40,6 @@ class Engine:
 
     def reset(self) -> None:
         """Makes the next step start the method from the parameters."""
-        self._vectors.flush()
         self._mixer.discard()
         self._iteration, self._program = 0, self._plan.programs[0]
         self._steps: list[float] = []  # empty until the start
@@ -73,7 +72,6 @@ class Engine:
         self._enter(0, steps)
         if self._program.point is None:
             self._enter_next(steps)
-        self._vectors.flush()
 
     def step(self, gradient: GradientSource, steps: Steps) -> None:
         """Takes the gradient that is awaited, and runs to the next one."""
@@ -88,7 +86,6 @@ class Engine:
             passed_on = dict(enumerate(earlier.outputs)).get(self._program.point or 0)
             if earlier.number == 0 and passed_on == earlier.point:
                 self._finish(gradient, steps)
-        self._vectors.flush()
         self._send_ahead()
 
     def _set_steps(self, steps: Steps) -> None:
@@ -168,7 +165,6 @@ class Engine:
 
     def _show_point(self) -> None:
         self._show((self._program.point or 0) if self.has_started else 0)
-        self._vectors.flush()
 
     def _operate(self, op: Operation) -> None:
         inputs = [self._values[value] for value in op.inputs]
@@ -210,7 +206,6 @@ class Engine:
                 function("node_noise")(
                     self._plan.handle, self._iteration, op.sample, drawn.data_ptr()
                 )
-                vectors.flush()
                 return vectors.new().copy_(drawn)
         raise NotImplementedError(f"the optimizer has no operation '{op.kind}'")
 
@@ -233,7 +228,6 @@ class Engine:
         """Puts `x` into the parameters, for the caller to change, and then undoes that."""
         self._vacate_home()
         self._vectors.copy(self._home, self.x)
-        self._vectors.flush()
         try:
             yield
         finally:

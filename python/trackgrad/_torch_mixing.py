@@ -42,7 +42,6 @@ class Mixer:
         for iteration, send, vector in parcels:
             if (iteration, send) in self._exchanges:
                 continue
-            vectors.flush()
             if send.to_mean or self._plan.uniform:
                 exchange = _Exchange(None, [vectors.clone(vector)])
                 exchange.transfer = self._ranks.sum(exchange.arriving[0])
@@ -71,7 +70,6 @@ class Mixer:
         exchange.transfer.wait()
         if exchange.encoded:
             assert self._compressor
-            self._vectors.flush()
             messages, exchange.lent = exchange.arriving, []
             exchange.arriving = [self._vectors.new() for _ in messages]
             for message, vector in zip(messages, exchange.arriving):
@@ -111,11 +109,11 @@ class Mixer:
             op.first_of_send and op.last_of_send and (own_weight, len(weights), terms) == (1, 1, [])
         ):
             out = vectors.place_for([own], spare)
-            vectors.apply(torch.lerp, out, own, exchange.arriving[0], weights * vectors.groups)
+            torch.lerp(own, exchange.arriving[0], weights[0], out=out)
         else:
             # Differences, so that rounded weights cause no bias.
             for each in exchange.arriving if not exchange.ready else ():
-                vectors.apply(torch.sub, each, each, own)
+                each.sub_(own)
             weighed = list(zip(weights, exchange.arriving))
             if own_weight or not weighed:
                 weighed.append((own_weight, own))

@@ -26,13 +26,6 @@ def _check_number(name: str, value: Any) -> None:
         raise ValueError(f"`{name}` must be a finite number from 0, not {value}")
 
 
-def _laid_out_like(gradient: Tensor | None, part: Tensor) -> Tensor | None:
-    """Autograd gives such gradients, unless they are sparse. One that the user set may differ."""
-    if gradient is None or (not gradient.is_sparse and gradient.stride() == part.stride()):
-        return gradient
-    return torch.empty_like(part).copy_(gradient.to_dense())
-
-
 class Optimizer(torch.optim.Optimizer):
     """Runs a decentralized method in your own training loop. Each rank is one node.
 
@@ -171,7 +164,7 @@ class Optimizer(torch.optim.Optimizer):
     def _gradient(self) -> Tensor | Gradients:
         """With weight decay, and without GradScaler's scale."""
         found = [each.grad for each in self._flat.parameters]
-        gradients = Gradients(list(map(_laid_out_like, found, self._flat.parts)))
+        gradients = Gradients([g.to_dense() if g is not None and g.is_sparse else g for g in found])
         decay = self._per_group("weight_decay")
         scale, overflow = getattr(self, "grad_scale", None), getattr(self, "found_inf", None)
         if not any(decay) and scale is None and overflow is None:

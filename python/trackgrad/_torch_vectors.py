@@ -1,6 +1,5 @@
 """Arithmetic on flat vectors whose coefficients may differ between parameter groups."""
 
-import bisect
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from ._torch_flat import FlatParameters
 
 
 class Gradients(NamedTuple):
-    """The gradients where autograd left them: each laid out as its parameter, or None for zeros."""
+    """The gradients where autograd left them: one for each parameter, or None for zeros."""
 
     tensors: list[Tensor | None]
 
@@ -21,29 +20,12 @@ Coefficient = Sequence[float]  # one for each group
 Term = tuple[Coefficient, Tensor | Gradients]
 
 
-# Host memory is slower than the arithmetic, so a large vector is worked on in tiles that stay in
-# cache. Smaller tiles would cost more in calls than they save.
-_TILE_LENGTH = 1 << 18
-
-
 class _Span(NamedTuple):
-    """Coordinates that one call can treat alike."""
+    """One parameter group, or all of them where one call can treat them alike."""
 
-    group: int  # the first, if there are several
+    group: int
+    parameters: slice
     coordinates: slice
-    pieces: list[tuple[int, slice | None]]  # each a parameter, and which part of it if not all
-
-
-def _spans_of(group: int, parameters: range, offsets: Sequence[int], length: int) -> list[_Span]:
-    """Cuts those parameters' coordinates into spans of that length."""
-    spans, end = [], offsets[parameters.stop]
-    for start in range(offsets[parameters.start], end, length):
-        stop, pieces = min(start + length, end), []
-        for k in range(bisect.bisect_right(offsets, start) - 1, bisect.bisect_left(offsets, stop)):
-            part = slice(max(start, offsets[k]), min(stop, offsets[k + 1]))
-            pieces.append((k, None if part == slice(offsets[k], offsets[k + 1]) else part))
-        spans.append(_Span(group, slice(start, stop), pieces))
-    return spans
 
 
 def _is_one(coefficient: Coefficient) -> bool:
@@ -55,23 +37,16 @@ class Vectors:
 
     A vector has the length of x. One that is constant within each group, such as a norm or
     push-sum's weight, is short: it has one number for each group.
-
-    In tiles, the work of `apply`, `combine` and `add_parts` is put off, so that consecutive
-    operations share one pass over memory. Call `flush` before touching a vector in any other way.
     """
 
     def __init__(self, flat: FlatParameters, group_sizes: Sequence[int]) -> None:
         self._flat, self._dimension, self.groups = flat, len(flat.x), len(group_sizes)
-        self._in_tiles = flat.x.is_cpu and self._dimension > 4 * _TILE_LENGTH
-        ends = [0, *itertools.accumulate(group_sizes)]
-        length = _TILE_LENGTH if self._in_tiles else self._dimension
+        ends, offsets = [0, *itertools.accumulate(group_sizes)], flat.offsets
         self._by_group = [
-            span
+            _Span(group, slice(first, end), slice(offsets[first], offsets[end]))
             for group, (first, end) in enumerate(itertools.pairwise(ends))
-            for span in _spans_of(group, range(first, end), flat.offsets, length)
         ]
-        (self._whole,) = _spans_of(0, range(ends[-1]), flat.offsets, self._dimension)
-        self._postponed: list[Callable[[_Span], None]] = []
+        self._whole = _Span(0, slice(None), slice(0, self._dimension))
         self._unused: list[Tensor] = []  # fresh host memory costs a page fault for every 4 kB
         self._parts: dict[Tensor, list[Tensor]] = {flat.x: flat.parts}
 
@@ -79,12 +54,11 @@ class Vectors:
         return isinstance(vector, Tensor) and vector.numel() != self._dimension
 
     def new(self, short: bool = False) -> Tensor:
-        if short:
+        if short and self.groups < self._dimension:
             return self._flat.x.new_empty(self.groups)
         return self._unused.pop() if self._unused else torch.empty_like(self._flat.x)
 
     def clone(self, vector: Tensor) -> Tensor:
-        self.flush()
         return self.new(self.is_short(vector)).copy_(vector)
 
     def recycle(self, vector: Tensor) -> None:
@@ -97,31 +71,24 @@ class Vectors:
         return self._parts[vector]
 
     def constant(self, coefficient: Coefficient) -> Tensor:
-        out = self.new(self.groups < self._dimension)
+        out = self.new(short=True)
         return self.apply(lambda part, out: out.fill_(part), out, coefficient)
 
     def widen(self, vector: Tensor) -> Tensor:
-        """The vector at full length and up to date, for an operation on all of it at once."""
-        if self.is_short(vector):
-            vector = self.copy(torch.empty_like(self._flat.x), vector)
-        self.flush()
-        return vector
+        """The vector at full length, for an operation that has no short form."""
+        return (
+            self.copy(torch.empty_like(self._flat.x), vector) if self.is_short(vector) else vector
+        )
 
     def copy(self, out: Tensor, vector: Tensor) -> Tensor:
         return self.apply(lambda part, out: out.copy_(part), out, vector)
 
-    def flush(self) -> None:
-        postponed, self._postponed = self._postponed, []
-        for span in self._by_group if postponed else ():
-            for work in postponed:
-                work(span)
-
-    def _schedule(self, work: Callable[[_Span], None], groups_differ: bool) -> None:
-        if self._in_tiles:
-            self._postponed.append(work)
-        else:
-            for span in self._by_group if groups_differ else [self._whole]:
-                work(span)
+    def _spans(self, *arguments: Tensor | Coefficient) -> list[_Span]:
+        groups_differ = self.groups > 1 and any(
+            self.is_short(each) if isinstance(each, Tensor) else len(set(each)) > 1
+            for each in arguments
+        )
+        return self._by_group if groups_differ else [self._whole]
 
     def _cut(self, argument: Tensor | Coefficient, span: _Span) -> Tensor | float:
         if not isinstance(argument, Tensor):
@@ -135,45 +102,37 @@ class Vectors:
     ) -> Tensor:
         """Calls function(*arguments, out=out), group by group where that is needed."""
         if self.is_short(out):
-            self.flush()
             for k in range(self.groups):
                 function(*(each[k] for each in arguments), out=out[k])
-            return out
-
-        def work(span: _Span) -> None:
-            function(*[self._cut(each, span) for each in arguments], out=self._cut(out, span))
-
-        groups_differ = self.groups > 1 and any(
-            self.is_short(each) if isinstance(each, Tensor) else len(set(each)) > 1
-            for each in arguments
-        )
-        self._schedule(work, groups_differ)
+        else:
+            for span in self._spans(*arguments):
+                function(*[self._cut(each, span) for each in arguments], out=self._cut(out, span))
         return out
-
-    def _in_memory_order(self, k: int, tensor: Tensor, coordinates: slice) -> Tensor:
-        """Those coordinates of the flat vector, from a tensor laid out as parameter k is."""
-        first = tensor.storage_offset() + coordinates.start - self._flat.offsets[k]
-        return tensor.as_strided([coordinates.stop - coordinates.start], [1], first)
 
     def add_parts(
         self, out: Tensor, coefficient: Coefficient, parts: Sequence[Tensor | None]
     ) -> None:
         """out += coefficient × parts, with a tensor or None for each parameter."""
-        out_parts = self.parts_of(out)
-
-        def work(span: _Span) -> None:
-            targets, terms = [], []
-            for k, piece in span.pieces:
-                if (part := parts[k]) is not None:
-                    targets.append(out[piece] if piece else out_parts[k])
-                    terms.append(self._in_memory_order(k, part, piece) if piece else part)
-            if targets and coefficient[span.group] != 0:
+        for span in self._spans(coefficient):
+            pairs = zip(self.parts_of(out)[span.parameters], parts[span.parameters])
+            given = [(target, part) for target, part in pairs if part is not None]
+            if given and coefficient[span.group] != 0:
+                targets, terms = map(list, zip(*given))
                 torch._foreach_add_(targets, terms, alpha=coefficient[span.group])
 
-        self._schedule(work, len(set(coefficient)) > 1)
+    def _scale_and_add(
+        self, out: Tensor, factor: Coefficient, vector: Tensor, gradients: Gradients
+    ) -> None:
+        """out = factor × vector + gradients, in one pass but with a call for each parameter."""
+        parts = list(zip(self.parts_of(out), self.parts_of(vector), gradients.tensors))
+        for span in self._by_group:
+            for target, part, gradient in parts[span.parameters]:
+                if gradient is None:
+                    torch.mul(part, factor[span.group], out=target)
+                else:
+                    _add(gradient, factor[span.group], part, target)
 
     def gather(self, gradients: Gradients) -> Tensor:
-        self.flush()
         out = self.new()
         pairs = list(zip(self.parts_of(out), gradients.tensors))
         given = [(target, part) for target, part in pairs if part is not None]
@@ -203,11 +162,22 @@ class Vectors:
         vectors = [vector for _, vector in terms]
         (factor, first), plain = terms[0], _is_one(terms[0][0])
         assert isinstance(first, Tensor)
-        at_once = 2 if plain and len(terms) > 1 and isinstance(vectors[1], Tensor) else 1
+        adds_vector = plain and len(terms) > 1 and isinstance(vectors[1], Tensor)
+        adds_gradients = (  # on a GPU, a pass costs less than all those calls
+            not plain
+            and len(terms) > 1
+            and isinstance(vectors[1], Gradients)
+            and _is_one(terms[1][0])
+            and first.is_cpu
+            and not self.is_short(first)
+        )
+        at_once = 2 if adds_vector or adds_gradients else 1
         read_later = set(map(id, vectors[at_once:]))
         out = self.place_for(vectors, (each for each in spare if id(each) not in read_later))
-        if at_once == 2:
+        if adds_vector:
             self.apply(_add, out, first, *terms[1])  # type: ignore[arg-type]
+        elif adds_gradients:
+            self._scale_and_add(out, factor, first, vectors[1])  # type: ignore[arg-type]
         elif not plain or out is not first:
             self.apply(torch.mul, out, first, factor)
         for coefficient, vector in terms[at_once:]:

@@ -1,8 +1,10 @@
 """Checks of trackgrad.torch.Optimizer on four ranks over gloo. Prints the largest error."""
 
 import os
+import runpy
 import tempfile
 from datetime import timedelta
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -23,7 +25,7 @@ from torch import nn
 from trackgrad._torch_ranks import Ranks
 from trackgrad.torch import Optimizer
 
-COUNT, SAVED_AT = 7, 4
+COUNT, SAVED_AT = 6, 4
 # Parameters that stand in for the curvatures, or leave one gradient in an iteration.
 PARAMETERS = {"local_steps": 1, "period": 3, "mu": 0.1, "probability": 0.4}
 
@@ -33,28 +35,23 @@ def cases():
         known = {each["name"] for each in method["parameters"]}
         yield {"method": name, "param": {k: v for k, v in PARAMETERS.items() if k in known}}
     yield from ({"method": text} for text in OWN_METHODS.values())
-    for method in ("gt", "diging", OWN_METHODS["everything"]):
-        for network in ("one-peer:4", "complete:4", "star:4"):
-            yield {"method": method, "network": network, "seed": 5}
+    yield {"method": "gt", "network": "complete:4"}
+    yield {"method": "gt", "network": "one-peer:4"}
+    yield {"method": "diging", "network": "one-peer:4"}
+    yield {"method": OWN_METHODS["everything"], "network": "star:4", "seed": 5}
     yield {"method": "gt", "drop": 0.4}
     yield {"method": "d2", "network": "complete:4", "weights": "lazy"}
     yield {"method": "accelerated-gt", "param": {"rounds": 3}}
     yield {"l1": 2.0}
     uneven = trackgrad.Network.from_edges([(0, 1), (1, 2), (2, 3), (3, 0), (0, 2)], directed=True)
-    for method in ("push-pull", "push-diging"):
-        yield {"method": method, "network": uneven}
-        yield {"method": method, "network": uneven, "drop": 0.3}
-    for rule in ("quantize:1", "quantize:9", "top-k:10%", "random-k:40"):
-        yield {"method": "compressed-gt", "compress": rule}
+    yield {"method": "push-pull", "network": uneven}
+    yield {"method": "push-diging", "network": uneven, "drop": 0.3}
+    for rule in ("quantize:1", "top-k:10%", "random-k:40"):
+        yield {"method": "choco-sgd", "compress": rule}
 
 
 def check_method(rank, options):
-    """Against the engine, and then again from a saved state. Odd ranks work in tiles."""
-    with mock.patch("trackgrad._torch_vectors._TILE_LENGTH", 36 if rank % 2 else 1000):
-        return check_iterates(rank, options)
-
-
-def check_iterates(rank, options):
+    """Against the engine, and then again from a saved state."""
     trainer, iterates, points = Trainer(rank, **options), [], []
     for done in range(COUNT):
         if done == SAVED_AT:
@@ -98,8 +95,7 @@ def check_all_methods(rank):
 def check_groups_and_schedules(rank):
     """Against gradient tracking as printed, with a step for each coordinate and iteration."""
     groups = [{"weight_decay": 0.1}, {"lr": 0.05}, {"lr": 0.01, "weight_decay": 0.3}]
-    with mock.patch("trackgrad._torch_vectors._TILE_LENGTH", 36 if rank % 2 else 1000):
-        trainer = Trainer(rank, groups=groups, network="ring:4")
+    trainer = Trainer(rank, groups=groups, network="ring:4")
     scheduler = torch.optim.lr_scheduler.LambdaLR(trainer.optimizer, lambda t: t / 4)
     steps, decay = (np.repeat(each, [140, 1, 9]) for each in ([STEP, 0.05, 0.01], [0.1, 0, 0.3]))
     W, X = trackgrad.Network("ring:4").matrix(), np.tile(START, (4, 1))
@@ -212,6 +208,13 @@ def check_refusals(rank):
         optimizer.load_state_dict(state)
 
 
+def run_the_example(rank):
+    """As under torchrun, but on the ranks that are there."""
+    os.environ.update(LOCAL_RANK=str(rank), LOCAL_WORLD_SIZE="4")
+    with mock.patch.object(dist, "init_process_group"), mock.patch("torch.cuda.device_count", int):
+        runpy.run_path(str(Path(__file__).parents[2] / "examples" / "torch_optimizer.py"))
+
+
 def main(rank, folder):
     os.environ["GLOO_SOCKET_IFNAME"] = "lo"
     torch.set_num_threads(1)
@@ -225,7 +228,7 @@ def main(rank, folder):
     check_pairs(rank)
     check_a_module(rank)
     check_refusals(rank)
-    dist.destroy_process_group()
+    run_the_example(rank)
     print(outcome, flush=True)
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import re
 
 import numpy as np
 import optimizer_on_ranks
@@ -24,7 +25,9 @@ def seeded():
 
 def test_on_four_ranks(capfd):
     optimizer_on_ranks.launch()
-    assert capfd.readouterr().out.count("largest error") == 4
+    printed = capfd.readouterr().out
+    assert printed.count("largest error") == 4
+    assert float(re.search(r"test accuracy (\d\.\d+)", printed)[1]) > 0.95
 
 
 @pytest.fixture
@@ -84,10 +87,8 @@ def flat(module):
 
 
 @pytest.mark.parametrize("method", ["gt", "dsgd", "diging"])
-@pytest.mark.parametrize("tile", [4, 1000])
 @pytest.mark.parametrize("decay", [0, 0.1])
-def test_one_node_is_sgd_whatever_the_loop_does(method, tile, decay, monkeypatch):
-    monkeypatch.setattr("trackgrad._torch_vectors._TILE_LENGTH", tile)
+def test_one_node_is_sgd_whatever_the_loop_does(method, decay):
     start, ends = Awkward().double(), []
     for make in (torch.optim.SGD, lambda *a, **k: Optimizer(*a, **k, method=method)):
         model = copy.deepcopy(start)
