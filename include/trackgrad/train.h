@@ -21,6 +21,10 @@ typedef struct {
     const void *x;  /* count × dimension, in the run's precision */
     void *gradient; /* count × dimension, to fill */
     double *losses; /* when measuring: count values of f_i(x_i), to fill or to leave as NaN */
+    const void
+        *run;       /* tells apart the runs that share an oracle, as in a comparison, until `end` */
+    int64_t seed;   /* of that run */
+    double *scores; /* for `test`: the accuracy and the RMSE, to fill or to leave as NaN */
 } tgr_request;
 
 /* The caller's own objective. The callback runs on the thread that advances the run, and stops it
@@ -33,6 +37,11 @@ typedef struct {
     bool unmeasured;     /* never ask for metrics: objective and gradient norm are then NaN */
     int (*gradient)(void *context, const tgr_request *request);
     void *context;
+
+    /* These two may be NULL. `test` scores the request's one row, x̄, for each row of metrics, and
+     * stops the run as `gradient` does. `end` is told of a run that is being freed. */
+    int (*test)(void *context, const tgr_request *request);
+    int (*end)(void *context, const tgr_request *request);
 } tgr_oracle;
 
 /* What to train on: `data`, `oracle`, or neither with the option `problem`. Unused fields are NULL.

@@ -76,6 +76,9 @@ class Request(Structure):
         ("x", c_void_p),
         ("gradient", c_void_p),
         ("losses", POINTER(c_double)),
+        ("run", c_void_p),
+        ("seed", c_int64),
+        ("scores", POINTER(c_double)),
     )
 
 
@@ -88,6 +91,8 @@ class Oracle(Structure):
         ("unmeasured", c_bool),
         ("gradient", Callback),
         ("context", py_object),
+        ("test", Callback),
+        ("end", Callback),
     )
 
 

@@ -152,6 +152,7 @@ def run_job(job: Job, callback: Callback | None, every: int, keep_nodes: bool | 
             call("run_save", run, folder, None)
         fit = _collect(job, run, not job.group.comm if keep_nodes is None else keep_nodes)
     if signal.SIGTERM in caught:
+        run.close()  # frees the folder, whose lock forked children would otherwise go on holding
         signal.raise_signal(signal.SIGTERM)
     if caught:
         interrupt = KeyboardInterrupt()

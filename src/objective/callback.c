@@ -23,11 +23,16 @@ static bool gradient(tgr_objective *objective, const tgr_gradient_call *call) {
                            .measuring = call->losses != NULL,
                            .x = call->x,
                            .gradient = call->gradient,
-                           .losses = call->losses};
+                           .losses = call->losses,
+                           .run = objective,
+                           .seed = (int64_t)objective->host.seed};
     return oracle->gradient(oracle->context, &request) == 0;
 }
 
 static void release(tgr_objective *objective) {
+    const tgr_oracle *oracle = &((callback *)objective)->oracle;
+    if (oracle->end)
+        oracle->end(oracle->context, &(tgr_request){.run = objective});
     free(objective);
 }
 
@@ -49,6 +54,30 @@ static void start(const tgr_objective *objective, int32_t local_index, void *x) 
 
 static const tgr_objective_operations operations = {
     .gradient = gradient, .free = release, .prepare = prepare, .start = start};
+
+tgr_status tgr_callback_test(const tgr_objective *objective, int64_t iteration, const double *x,
+                             double scores[2], tgr_error *error) {
+    const tgr_oracle *oracle =
+        objective->operations == &operations ? &((const callback *)objective)->oracle : NULL;
+    if (!oracle || !oracle->test)
+        return TGR_OK;
+    void *row = tgr_aligned(objective->dimension, objective->host.kernels->size);
+    if (!row)
+        return tgr_no_memory(error);
+    objective->host.kernels->narrow(row, x, objective->dimension);
+    tgr_request request = {.count = 1,
+                           .iteration = iteration,
+                           .measuring = true,
+                           .x = row,
+                           .run = objective,
+                           .seed = (int64_t)objective->host.seed,
+                           .scores = scores};
+    tgr_status status = oracle->test(oracle->context, &request) == 0
+                            ? TGR_OK
+                            : tgr_fail(error, TGR_CALLBACK, "the test callback stopped the run");
+    free(row);
+    return tgr_group_agree(objective->host.group, status, error);
+}
 
 tgr_status tgr_callback_new(const tgr_host *host, const tgr_oracle *oracle,
                             tgr_objective **objective, tgr_error *error) {

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "objective/callback.h"
 #include "solver/test_set.h"
 
 static tgr_status measure_invariant(tgr_run *run, double *residual, tgr_error *error) {
@@ -71,6 +72,10 @@ tgr_status tgr_metrics_of(tgr_run *run, const tgr_measurement *now, double *metr
         (job->settings->test_nodes == TGR_TEST_NODES_LAST && run->ending.outcome != TGR_RUNNING);
     if (job->test && isfinite(now->size))
         TGR_TRY(tgr_score_test_set(run, now->x, by_node, metrics, error));
+    _Static_assert(TGR_METRIC_TEST_RMSE == TGR_METRIC_TEST_ACCURACY + 1, "an oracle fills both");
+    if (isfinite(now->size))
+        TGR_TRY(tgr_callback_test(job->objective, run->course.iteration, now->x,
+                                  &metrics[TGR_METRIC_TEST_ACCURACY], error));
     if (job->plan->has_invariant)
         TGR_TRY(measure_invariant(run, &metrics[TGR_METRIC_TRACKING_RESIDUAL], error));
     return tgr_count_totals(run, metrics, error);
