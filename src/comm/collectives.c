@@ -1,5 +1,5 @@
 /* Collective calls, made of messages between pairs of ranks, so that they keep to the time limit,
- * know which rank they wait for, and add in a fixed order. */
+ * know which rank they wait for, and add in a fixed order. A study has calls of its own. */
 #include "comm/collectives.h"
 
 #include <math.h>
@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "comm/messages.h"
+#include "comm/study_calls.h"
 
 static void add(const void *low, const void *high, void *out, size_t bytes) {
     const double *a = low, *b = high;
@@ -22,6 +23,11 @@ static void keep_larger(const void *low, const void *high, void *out, size_t byt
 #pragma omp simd
     for (size_t k = 0; k < bytes / sizeof(double); k++)
         larger[k] = (b[k] > a[k]) | isnan(b[k]) ? b[k] : a[k];
+}
+
+static void unite(const void *low, const void *high, void *out, size_t bytes) {
+    for (size_t k = 0; k < bytes / sizeof(uint64_t); k++)
+        ((uint64_t *)out)[k] = ((const uint64_t *)low)[k] | ((const uint64_t *)high)[k];
 }
 
 /* Sends `out` to a rank and receives `in` from it. Either may be NULL. */
@@ -69,15 +75,33 @@ static tgr_status reduce_numbers(tgr_group *group, tgr_tag tag, tgr_combiner *co
 }
 
 tgr_status tgr_group_sum(tgr_group *group, double *values, size_t count, tgr_error *error) {
+    if (tgr_group_is_study(group))
+        return tgr_masked_sum(group, TGR_FIXED_USUAL, values, count, error);
     return reduce_numbers(group, TGR_TAG_REDUCE, add, values, count, error);
+}
+
+tgr_status tgr_group_sum_whole(tgr_group *group, double *values, size_t count, tgr_error *error) {
+    if (tgr_group_is_study(group))
+        return tgr_masked_sum(group, TGR_FIXED_WHOLE, values, count, error);
+    return tgr_group_sum(group, values, count, error);
+}
+
+tgr_status tgr_group_union(tgr_group *group, uint64_t *bits, size_t count, tgr_error *error) {
+    if (tgr_group_is_study(group))
+        return tgr_masked_union(group, bits, count, error);
+    return reduce_numbers(group, TGR_TAG_REDUCE, unite, (double *)bits, (count + 63) / 64, error);
 }
 
 tgr_status tgr_group_reduce(tgr_group *group, tgr_combiner *combine, double *values, size_t count,
                             tgr_error *error) {
+    if (tgr_group_is_study(group))
+        return tgr_fail(error, TGR_INVALID, "this needs a sum that a study cannot mask");
     return reduce_numbers(group, TGR_TAG_REDUCE, combine, values, count, error);
 }
 
 tgr_status tgr_group_max(tgr_group *group, double *values, size_t count, tgr_error *error) {
+    if (tgr_group_is_study(group))
+        return tgr_open_max(group, values, count, error);
     return reduce_numbers(group, TGR_TAG_REDUCE, keep_larger, values, count, error);
 }
 
@@ -113,6 +137,8 @@ static bool withhold_quotes(char *message, size_t size) {
 tgr_status tgr_group_agree(tgr_group *group, tgr_status status, tgr_error *error) {
     if (!group)
         return status;
+    if (tgr_group_is_study(group))
+        return tgr_round_agree(group, status, error);
     first_failure first = {.rank = group->rank, .unanimous = true};
     group->agreement = group->call + 1;
     if (status != TGR_OK)
@@ -132,10 +158,20 @@ tgr_status tgr_group_agree(tgr_group *group, tgr_status status, tgr_error *error
     return tgr_group_blame(group, first.rank, group->withheld ? &whole : &first.failure, error);
 }
 
+tgr_status tgr_group_confirm(tgr_group *group, tgr_status status, tgr_error *error) {
+    TGR_TRY(tgr_group_agree(group, status, error));
+    if (!tgr_group_is_study(group))
+        return TGR_OK;
+    tgr_study_subject(group, "That this site has come this far");
+    return tgr_round(group, &(tgr_round_offer){0}, &(tgr_round_result){0}, error);
+}
+
 /* A binomial tree: in the round of `bit`, the ranks below it send to those `bit` higher. */
 tgr_status tgr_group_broadcast(tgr_group *group, void *data, size_t bytes, tgr_error *error) {
     if (!group)
         return TGR_OK;
+    if (tgr_group_is_study(group))
+        return tgr_open_broadcast(group, data, bytes, error);
     int rank = group->rank;
     group->call++;
     for (int bit = 1; bit < group->size; bit *= 2) {
@@ -179,6 +215,8 @@ enum { EVERY_RANK = -1 };
 
 tgr_status tgr_group_gather(tgr_group *group, int root, const void *mine, size_t bytes, char **all,
                             size_t **offsets, tgr_error *error) {
+    if (tgr_group_is_study(group))
+        return tgr_open_gather(group, mine, bytes, all, offsets, error);
     bool receives = root == EVERY_RANK || root == tgr_group_rank(group);
     size_t rank = (size_t)tgr_group_rank(group), size = (size_t)tgr_group_size(group);
     double *sizes = tgr_zeros(size, sizeof *sizes);
@@ -218,6 +256,8 @@ tgr_status tgr_group_allgather(tgr_group *group, const void *mine, size_t bytes,
 }
 
 tgr_status tgr_group_last_barrier(tgr_group *group) {
+    if (tgr_group_is_study(group))
+        return tgr_group_confirm(group, TGR_OK, NULL);
     double nothing = 0;
     return reduce_numbers(group, TGR_TAG_LEAVE, add, &nothing, 1, NULL);
 }

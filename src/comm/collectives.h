@@ -1,18 +1,27 @@
 /* Collective calls: all ranks make the same ones in the same order, from one thread each. For a
- * NULL group, which is one process, each is trivial. tgr_group_agree is in the public header. */
+ * NULL group, which is one process, each is trivial. tgr_group_agree is in the public header.
+ *
+ * In a study, sums and unions are masked. Every other call shows what it is given to all sites, so
+ * it must not be given a statistic of the data. */
 #ifndef TGR_COMM_COLLECTIVES_H
 #define TGR_COMM_COLLECTIVES_H
 
 #include "base/error.h"
-#include "comm/group.h"
+#include "comm/study.h"
 
 /* Replace `values` by their sum, or maximum, over the ranks. Every rank gets the same bits.
- * A NaN on any rank gives NaN. Neither call allocates. */
+ * A NaN on any rank gives NaN. Under MPI neither call allocates. */
 tgr_status tgr_group_sum(tgr_group *group, double *values, size_t count, tgr_error *error);
 tgr_status tgr_group_max(tgr_group *group, double *values, size_t count, tgr_error *error);
 
+/* The same sum, and cheaper in a study if the values are whole numbers below 2⁵³. */
+tgr_status tgr_group_sum_whole(tgr_group *group, double *values, size_t count, tgr_error *error);
+
+/* Sets each of `count` bits that is set on any rank. */
+tgr_status tgr_group_union(tgr_group *group, uint64_t *bits, size_t count, tgr_error *error);
+
 /* The same for records of the caller's, whose size divides 2²⁰. `combine` writes low ∘ high, for
- * whole records, to `out`, which is one of the two. */
+ * whole records, to `out`, which is one of the two. A study refuses this, as it cannot mask it. */
 typedef void tgr_combiner(const void *low, const void *high, void *out, size_t bytes);
 tgr_status tgr_group_reduce(tgr_group *group, tgr_combiner *combine, double *values, size_t count,
                             tgr_error *error);
@@ -25,9 +34,13 @@ tgr_status tgr_group_broadcast(tgr_group *group, void *data, size_t bytes, tgr_e
 tgr_status tgr_group_allgather(tgr_group *group, const void *mine, size_t bytes, char **all,
                                size_t **offsets, tgr_error *error);
 
-/* The same for the rank `root` alone. On the others `*all` is NULL. */
+/* The same for the rank `root` alone. On the others `*all` is NULL, except in a study. */
 tgr_status tgr_group_gather(tgr_group *group, int root, const void *mine, size_t bytes, char **all,
                             size_t **offsets, tgr_error *error);
+
+/* As tgr_group_agree, but in a study too it returns only once all sites have come this far. There
+ * tgr_group_agree does not wait, and a site hears of another's failure in its next round. */
+tgr_status tgr_group_confirm(tgr_group *group, tgr_status status, tgr_error *error);
 
 /* Waits for all ranks to leave the group. It matches no other call. */
 tgr_status tgr_group_last_barrier(tgr_group *group);

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "comm/collectives.h"
 #include "comm/messages.h"
+#include "comm/round.h"
 #include "options/settings.h"
 
 /* Before they abort the job, the other ranks leave the one that reports this long to do so. */
@@ -56,6 +57,7 @@ static tgr_status introduce(tgr_group *group, tgr_error *error) {
 static void release(tgr_group *group, bool orderly) {
     if (group->channel)
         group->transport->close(group->channel, orderly);
+    tgr_rounds_free(group);
     free(group->batch.messages);
     free(group->hosts);
     free(group->scratch);

@@ -52,6 +52,7 @@ struct tgr_group {
     double timeout;
     tgr_batch batch; /* of the collective call under way */
     void *scratch;
+    struct tgr_rounds *rounds; /* NULL unless the ranks are the sites of a study */
 
     uint64_t call;         /* counts the calls that all ranks make: collectives and exchanges */
     uint64_t agreement;    /* the last of them that was tgr_group_agree */
