@@ -118,9 +118,9 @@ static int probe_in_memory(site *own, int tag) {
     return -1;
 }
 
-static const char *const site_names[MOST_SITES] = {
-    "north", "south", "east", "west", "e", "f", "g", "h", "i", "j",
-    "k",     "l",     "m",    "n",    "o", "p", "q", "r", "s", "t"};
+static const char *const site_names[MOST_SITES] = {"north", "south", "east", "west", "e", "f", "g",
+                                                   "h",     "i",     "j",    "k",    "l", "m", "n",
+                                                   "o",     "p",     "q",    "r",    "s", "t"};
 
 static void *be_site(void *argument) {
     static const tgr_transport in_memory = {.send = send_in_memory,

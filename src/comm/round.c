@@ -256,7 +256,8 @@ static void count_bytes(tgr_group *group) {
     const tgr_route *route = &rounds->route;
     const tgr_frame_header *header = &rounds->total.header;
     double others = group->size - 1, frames = others * (route->direct ? group->size : 2);
-    rounds->cost.bytes += frames * (double)(sizeof *header + header->masked_words * sizeof(uint64_t));
+    rounds->cost.bytes +=
+        frames * (double)(sizeof *header + header->masked_words * sizeof(uint64_t));
     rounds->cost.bytes += others * header->open_bytes;
     for (int rank = 0; !route->direct && rank < group->size; rank++)
         rounds->cost.bytes +=

@@ -16,10 +16,10 @@ enum { TGR_MOST_MASKED_SITES = 1024 };
 
 /* Nothing that this points to need outlive tgr_rounds_start, except the log. */
 typedef struct {
-    const char *const *names; /* by rank */
-    const bool *linked;       /* size × size, and symmetric */
-    EVP_PKEY *own_key;        /* Ed25519 */
-    EVP_PKEY *const *keys;    /* by rank */
+    const char *const *names;    /* by rank */
+    const bool *linked;          /* size × size, and symmetric */
+    EVP_PKEY *own_key;           /* Ed25519 */
+    EVP_PKEY *const *keys;       /* by rank */
     const unsigned char *digest; /* TGR_DIGEST_BYTES that identify the study */
     bool two_sites_accepted;
     FILE *log; /* of what leaves the site; may be NULL */

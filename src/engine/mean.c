@@ -1,4 +1,5 @@
 /* Means over all nodes, with the same bits however the nodes are shared out. */
+#include <float.h>
 #include <string.h>
 
 #include "engine/state.h"
@@ -90,7 +91,22 @@ static void merge_largest(tgr_engine *engine) {
     for (int w = 1; w < engine->pages.worker_count; w++)
         for (size_t block = 0; block < block_count(engine); block++)
             largest[block] = TGR_MAX(largest[block], engine->workspaces[w].largest[block]);
+    tgr_study_subject(engine->host.group, "The largest size in each block of a vector to average");
     tgr_group_max(engine->host.group, largest, block_count(engine), &engine->failure);
+}
+
+/* The high and the low parts are whole multiples of their rounders' last place. As such a study
+ * masks them in a quarter of the bytes. */
+static void scale_parts(const tgr_engine *engine, int slot, double *sums, bool to_whole) {
+    for (size_t block = 0; block < block_count(engine); block++) {
+        size_t length = patch_of(engine, 0, slot, block).length;
+        double rounder[2];
+        tgr_sum_rounders(engine->workspaces[0].largest[block], engine->host.nodes, rounder);
+        for (int k = 0; k < 2; k++, sums += length) {
+            double unit = isfinite(rounder[k]) ? fmax(rounder[k] / 0x1.8p52, DBL_MIN) : 1;
+            tgr_scale(tgr_best_kernels(TGR_F64), sums, to_whole ? 1 / unit : unit, sums, length);
+        }
+    }
 }
 
 static void merge_sums(tgr_engine *engine, int slot, int32_t count, void *mean) {
@@ -98,7 +114,13 @@ static void merge_sums(tgr_engine *engine, int slot, int32_t count, void *mean) 
     for (int w = 1; w < engine->pages.worker_count; w++)
         tgr_axpby(tgr_best_kernels(TGR_F64), sums, 1, sums, 1, engine->workspaces[w].sums,
                   2 * engine->dimension);
-    tgr_group_sum(engine->host.group, sums, 2 * engine->dimension, &engine->failure);
+    bool study = tgr_group_is_study(engine->host.group);
+    if (study)
+        scale_parts(engine, slot, sums, true);
+    tgr_study_subject(engine->host.group, "A vector to average, such as parameters or a gradient");
+    tgr_group_sum_whole(engine->host.group, sums, 2 * engine->dimension, &engine->failure);
+    if (study)
+        scale_parts(engine, slot, sums, false);
     for (size_t block = 0; block < block_count(engine); block++)
         divide_sums(patch_of(engine, 0, slot, block), sums + 2 * block * TGR_MEAN_COLUMNS, count,
                     mean);

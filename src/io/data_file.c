@@ -121,11 +121,12 @@ static tgr_status read_files(const char *const *paths, tgr_recipe recipe, tgr_gr
     for (size_t p = 0; p < recipe.count; p++)
         marked[strstr(paths[p], rank_mark) != NULL] = 1;
     *data = NULL;
-    TGR_TRY(tgr_group_max(group, marked, TGR_LENGTH(marked), error));
+    bool study = tgr_group_is_study(group); /* there each site has files of its own */
+    TGR_TRY(tgr_group_max(study ? NULL : group, marked, TGR_LENGTH(marked), error));
     if (marked[0] > 0 && marked[1] > 0)
         return tgr_fail(error, TGR_INVALID, "either every data path has %s, or none", rank_mark);
     recipe.rank_mark = marked[1] > 0;
-    recipe.group = marked[1] > 0 && tgr_group_size(group) > 1 ? group : NULL;
+    recipe.group = study || (marked[1] > 0 && tgr_group_size(group) > 1) ? group : NULL;
     tgr_paths files = {0};
     tgr_status status = read_parts(paths, tgr_group_rank(group), &recipe, &files, with_test, error);
     status = tgr_group_agree(group, status, error);
@@ -157,8 +158,9 @@ tgr_status tgr_data_read(const char *const *paths, size_t count, const tgr_optio
     tgr_recipe recipe = {.count = count, .options = options, .need_labels = true};
     bool with_test = false;
     TGR_TRY(read_files(paths, recipe, group, &with_test, data, error));
-    double any_without = !with_test;
-    tgr_status status = tgr_group_max(group, &any_without, 1, error);
+    double any_without = !with_test || tgr_group_is_study(group);
+    tgr_status status =
+        tgr_group_max(tgr_group_is_study(group) ? NULL : group, &any_without, 1, error);
     recipe.like = (*data)->encoding;
     if (status == TGR_OK && any_without == 0)
         status = read_files(paths, recipe, group, &with_test, &(*data)->test, error);

@@ -105,6 +105,11 @@ static void add_segments(const tgr_row_sums *sums, layout *plan, const tgr_row_j
     add_segment(sums, plan, false, job->length - done, begin + done);
 }
 
+/* A study adds the sites' sums exactly, as bins would show the size of each. */
+static bool adds_bins(const tgr_group *group) {
+    return group && !tgr_group_is_study(group);
+}
+
 static bool make_room(tgr_row_sums *sums, const tgr_row_job *job, layout *plan) {
     const tgr_risk *risk = sums->risk;
     const tgr_row_job *rider = job->rider;
@@ -129,7 +134,7 @@ static bool make_room(tgr_row_sums *sums, const tgr_row_job *job, layout *plan) 
         TGR_MIN(plan->units, TGR_MAX(BATCH_BYTES / bytes / plan->threads, 1) * plan->threads);
     if (packs)
         plan->batch = (size_t)plan->threads;
-    bool carried = risk->base.host.group || (!packs && plan->batch < plan->units);
+    bool carried = adds_bins(risk->base.host.group) || (!packs && plan->batch < plan->units);
     size_t terms = (plan->batch + (rider != NULL)) * plan->stride, had = sums->room[TERMS];
     if (!grow(&sums->terms, &sums->room[TERMS], terms))
         return false;
@@ -297,13 +302,19 @@ static void sum_packed(tgr_row_sums *sums, const tgr_row_job *job, const layout 
 static tgr_status sum_everywhere(tgr_row_sums *sums, const tgr_row_job *job, const layout *plan,
                                  double *values, tgr_error *error) {
     tgr_group *group = sums->risk->base.host.group;
-    (plan->segment_count > 0 ? sum_packed : sum_locally)(sums, job, plan, group ? NULL : values);
+    (plan->segment_count > 0 ? sum_packed : sum_locally)(sums, job, plan,
+                                                         adds_bins(group) ? NULL : values);
     for (int thread = 0; thread < sums->threads; thread++)
         if (sums->workers[thread].short_of_memory)
             return tgr_no_memory(error);
+    tgr_study_subject(group, job->gradients > 0
+                                 ? "The loss or its derivatives, summed over this site's rows"
+                                 : "Counts, powers or products, summed over this site's rows");
+    if (!adds_bins(group))
+        return tgr_group_sum(group, values, plan->length, error);
     TGR_TRY(tgr_group_reduce(group, add_records, (double *)sums->bins,
                              BINNED_DOUBLES * plan->length, error));
-    for (size_t j = 0; group && j < plan->length; j++)
+    for (size_t j = 0; j < plan->length; j++)
         values[j] = tgr_binned_value(sums->bins[j]);
     return TGR_OK;
 }

@@ -69,7 +69,7 @@ static const char *shown(const json_t *identity, const char *name) {
 }
 
 tgr_status tgr_ranks_match(tgr_group *group, const json_t *identity, tgr_error *error) {
-    if (!group)
+    if (!group || tgr_group_is_study(group)) /* its sites have compared the study file */
         return TGR_OK;
     char *mine = json_dumps(identity, JSON_COMPACT), *all = NULL;
     size_t *offsets = NULL;
