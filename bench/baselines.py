@@ -179,7 +179,20 @@ def torch_loops(w: Workload, arrays: list[Any], start: Any) -> Iterator[Loop]:
         yield eager(mix, lambda x: gradients(w, library, x, tensors), torch.as_tensor(start))
 
 
-def jax_loops(w: Workload, arrays: list[Any], start: Any) -> Iterator[Loop]:
+def tracking(xp: Any, mix: Any, gradient: Any, t: Any, state: Any) -> Any:
+    x, y, old = state
+    x = mix(x - STEP * y)
+    g = gradient(x)
+    return x, mix(y) + g - old, g
+
+
+def jax_loops(
+    w: Workload,
+    arrays: list[Any],
+    start: Any,
+    recursion: Any = tracking,
+    first_state: Any = lambda x, g: (x, g, g),
+) -> Iterator[Loop]:
     import jax
     import jax.numpy as jnp
 
@@ -202,17 +215,15 @@ def jax_loops(w: Workload, arrays: list[Any], start: Any) -> Iterator[Loop]:
     def compile_with(mix: Any) -> Loop:
         def iterate(given: list[Any], state: Any, count: Any) -> Any:
             def once(t: Any, old: Any) -> Any:
-                x = mix(old[0] - STEP * old[1])
-                g = gradient(x, given, t)
-                return x, mix(old[1]) + g - old[2], g
+                return recursion(jnp, mix, lambda x: gradient(x, given, t), t, old)
 
             return jax.lax.fori_loop(1, count + 1, once, state)
 
         compiled = jax.jit(iterate)
-        return lambda count: jax.block_until_ready(compiled(on_device, (x0, g0, g0), count))
+        return lambda count: jax.block_until_ready(compiled(on_device, state, count))
 
     on_device, x0 = [jnp.asarray(array) for array in arrays], jnp.asarray(start)
-    g0 = gradient(x0, on_device, 0)
+    state = first_state(x0, gradient(x0, on_device, 0))
     yield from map(compile_with, mixers(w, jnp, gather, jnp.asarray))
 
 

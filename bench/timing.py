@@ -63,10 +63,10 @@ def per_iteration(loop_seconds: Callable[[int], float], seconds: float) -> float
     return statistics.median(loop_seconds(count) / count for _ in range(3))
 
 
-def time_command(workload: Workload, path: Path | None, seconds: float) -> float:
+def time_command(workload: Workload, path: Path | None, seconds: float, *words: Any) -> float:
     def loop_seconds(count: int) -> float:
         return float(
-            json.loads(execute(*train_command(workload, path, count)).output)["loop_seconds"]
+            json.loads(execute(*train_command(workload, path, count), *words).output)["loop_seconds"]
         )
 
     return per_iteration(loop_seconds, seconds)
