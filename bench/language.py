@@ -67,7 +67,7 @@ def main() -> None:
             data = make_data(workload, np.random.default_rng(0)) if workload.rows else None
             path = data.save(Path(scratch)) if data else None
             for title, (equations, recursion, first_state) in METHODS.items():
-                ours = time_command(workload, path, arguments.seconds, "--method", equations)
+                ours = time_command(workload, path, 3 * arguments.seconds, "--method", equations)
                 loops = jax_loops(workload, *node_arrays(workload, data), recursion, first_state)
                 theirs = min(seconds_per_iteration(loop, arguments.seconds) for loop in loops)
                 times = f"{1e6 * ours:9.1f} {1e6 * theirs:9.1f} {theirs / ours:8.1f}x"

@@ -66,7 +66,9 @@ def per_iteration(loop_seconds: Callable[[int], float], seconds: float) -> float
 def time_command(workload: Workload, path: Path | None, seconds: float, *words: Any) -> float:
     def loop_seconds(count: int) -> float:
         return float(
-            json.loads(execute(*train_command(workload, path, count), *words).output)["loop_seconds"]
+            json.loads(execute(*train_command(workload, path, count), *words).output)[
+                "loop_seconds"
+            ]
         )
 
     return per_iteration(loop_seconds, seconds)

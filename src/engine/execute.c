@@ -4,6 +4,8 @@
 #include "engine/state.h"
 #include "precondition/standardize.h"
 
+enum { MOST_AHEAD = 8 }; /* arrays that a chain fetches */
+
 typedef struct {
     const tgr_engine *engine;
     const tgr_kernels *kernels;
@@ -237,6 +239,47 @@ static bool operate(const cursor *at, const tgr_op *op) {
     return true;
 }
 
+static bool is_born(const tgr_phase *phase, int slot) {
+    for (int k = 0; k < phase->born_count; k++)
+        if (phase->born[k] == slot)
+            return true;
+    return false;
+}
+
+/* Lists what the next tile will read from memory, except for its mixes, which fetch their own. */
+static int list_ahead(const cursor *at, const tgr_fusion *fusion, const void **ahead) {
+    const tgr_pages *pages = &at->engine->pages;
+    const char *rows = at->engine->parts.objective->node_rows;
+    size_t next = at->offset + at->tile.count * at->tile.length * at->kernels->size;
+    if (next >= tgr_page_nodes(pages, at->page) * pages->row_bytes)
+        return 0;
+    int count = 0;
+    if (rows)
+        ahead[count++] = rows + tgr_page_first(pages, at->page) * pages->row_bytes + next;
+    for (int k = 0; k < fusion->operand_count && count < MOST_AHEAD; k++) {
+        tgr_operand operand = fusion->operands[k];
+        if (operand.place == TGR_STORED && !is_born(at->phase, operand.index))
+            ahead[count++] = at->workspace->slots[operand.index][at->page] + next;
+    }
+    return count;
+}
+
+static void run_fused(const cursor *at, const tgr_fusion *fusion) {
+    const void *ahead[MOST_AHEAD];
+    bool cached = !at->engine->bytes_ahead && !at->engine->links_ahead;
+    void *arrays[TGR_MAX_FUSED_OPERANDS];
+    for (int k = 0; k < fusion->operand_count; k++)
+        arrays[k] = address(at, fusion->operands[k]);
+    tgr_chain chain = {.instructions = fusion->instructions,
+                       .count = fusion->instruction_count,
+                       .arrays = arrays,
+                       .coefficients = at->workspace->coefficients,
+                       .length = at->tile.count * at->tile.length,
+                       .ahead = ahead,
+                       .ahead_count = cached ? 0 : list_ahead(at, fusion, ahead)};
+    at->kernels->chain(&chain);
+}
+
 /* A tile is several whole rows, or part of one. */
 static void operate_in_tiles(cursor *at, tgr_tile rows, const tgr_op *begin, const tgr_op *end) {
     const tgr_engine *engine = at->engine;
@@ -247,8 +290,11 @@ static void operate_in_tiles(cursor *at, tgr_tile rows, const tgr_op *begin, con
                                   column, TGR_MIN(engine->tile_length, rows.length - column)};
             at->scratch_offset = (i * rows.length + column) * at->kernels->size;
             at->offset = start + at->scratch_offset;
-            for (const tgr_op *op = begin; op < end; op++)
-                operate(at, op); /* only a callback can fail, and it takes whole rows */
+            for (const tgr_op *op = begin; op < end; op += op->fusion ? op->fusion->op_count : 1)
+                if (op->fusion)
+                    run_fused(at, op->fusion);
+                else
+                    operate(at, op); /* only a callback can fail, and it takes whole rows */
         }
     }
 }
@@ -280,6 +326,7 @@ bool tgr_execute(const tgr_engine *engine, int worker, const tgr_phase *phase, i
                  .phase = phase,
                  .worker = worker,
                  .page = page,
+
                  .iteration = iteration};
     int32_t first = tgr_page_first(&engine->pages, page),
             count = tgr_page_nodes(&engine->pages, page);

@@ -7,6 +7,7 @@
 
 #include "base/random.h"
 #include "kernel/binned.h"
+#include "kernel/chain.h"
 #include "trackgrad/status.h"
 
 /* Some nodes and some columns of them, stored with `length` reals per node. */
@@ -124,6 +125,7 @@ typedef struct {
     void (*multiply)(void *out, const void *a, const void *b, size_t length);
     void (*divide)(void *out, const void *a, const void *b, size_t length);
     void (*apply)(tgr_elementwise function, void *out, const void *a, const void *b, size_t length);
+    void (*chain)(const tgr_chain *chain);
     /* out = sign(v) max(|v| − scale × threshold, 0) */
     void (*shrink)(void *out, const void *v, const void *threshold, double scale, size_t length);
     /* out = v where gate > 0, otherwise 0 */

@@ -3,6 +3,7 @@
 #define TGR_METHOD_PLAN_H
 
 #include "base/random.h"
+#include "kernel/chain.h"
 #include "method/function.h"
 #include "trackgrad/status.h"
 
@@ -50,6 +51,14 @@ typedef enum {
                            count of those that are present: 0 if none is */
 } tgr_mix_kind;
 
+/* Some operations as one chain, with the same results but for tiles that nothing else reads. */
+enum { TGR_MAX_FUSED = 16, TGR_MAX_FUSED_OPERANDS = TGR_MAX_FUSED * (TGR_MAX_TERMS + 1) };
+typedef struct {
+    int op_count, instruction_count, operand_count;
+    const tgr_instruction *instructions;
+    tgr_operand operands[TGR_MAX_FUSED_OPERANDS]; /* the chain's arrays */
+} tgr_fusion;
+
 /* `out` is never the same vector as an input. */
 typedef struct {
     tgr_op_kind kind;
@@ -65,6 +74,7 @@ typedef struct {
                         NOISE */
     bool ahead;      /* it belongs to the next iteration, in a program that joins two */
     bool whole_rows; /* it needs whole rows, so it is a segment by itself */
+    const tgr_fusion *fusion; /* a faster way to do it and the next few; or NULL */
 } tgr_op;
 
 static inline int tgr_coefficient_count(const tgr_op *op) {

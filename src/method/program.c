@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "base/memory.h"
+#include "method/fuse.h"
 
 struct tgr_coefficients {
     const tgr_scalar *scalars;
@@ -17,6 +18,7 @@ struct tgr_coefficients {
 typedef struct {
     int value, level;
     int before; /* the first whole-row operation of its phase that needs it, or INT_MAX */
+    bool early; /* a mix that needs nothing of its phase, and would only split a chain later */
 } turn;
 
 /* Where a value lives, and for how long. */
@@ -60,7 +62,7 @@ static int compare_turns(const void *left, const void *right) {
         return a->level - b->level;
     if (a->before != b->before)
         return a->before < b->before ? -1 : 1;
-    return a->value - b->value;
+    return a->early != b->early ? b->early - a->early : a->value - b->value;
 }
 
 /* Only what a whole-row operation needs comes before it, so that few values must outlive it. */
@@ -75,7 +77,8 @@ static void order(writer *w) {
         for (int k = 0; k < value->op.count; k++)
             if (graph->values[value->in[k]].level == value->level)
                 before[value->in[k]] = TGR_MIN(before[value->in[k]], before[v]);
-        w->turns[w->turn_count++] = (turn){v, value->level, before[v]};
+        w->turns[w->turn_count++] = (turn){v, value->level, before[v],
+                                           value->op.kind == TGR_OP_MIX && value->op.count == 1};
     }
     qsort(w->turns, w->turn_count, sizeof *w->turns, compare_turns);
 }
@@ -220,8 +223,12 @@ static int write_phase(writer *w, int first) {
     phase->ops = tgr_job_keep(w->job, end - first, sizeof *phase->ops);
     phase->sends = tgr_job_keep(w->job, end - first, sizeof *phase->sends);
     phase->born = tgr_job_keep(w->job, end - first, sizeof *phase->born);
-    for (int n = first; n < end; n++)
+    int *last_reader = tgr_job_integers(w->job, end - first, 0);
+    for (int n = first; n < end; n++) {
         write_op(w, phase, n);
+        last_reader[n - first] = w->lives[w->turns[n].value].last_turn - first;
+    }
+    tgr_fuse(w->job, phase, last_reader);
     write_dying(w, phase, level);
     return end;
 }

@@ -228,6 +228,9 @@ struct tgr_objective {
         rows;            /* in the gradients of all nodes, likewise; without data, a node is one */
     double refresh_work; /* per node; 0 if the curvature never changes */
 
+    /* What a pointwise gradient reads besides x: a row for each local node. May be NULL. */
+    const void *node_rows;
+
     /* If f falls below this, there may well be no finite optimum; 0 if there is always one. */
     double separable_below;
 

@@ -160,8 +160,10 @@ static bool generate(tgr_quadratic *self) {
         kernels->narrow(tgr_real_at(kernels, self->curvature, i * d), rows, d);
         kernels->narrow(tgr_real_at(kernels, self->pull, i * d), common, d);
     }
-    if (self->spec.zeta > 0)
+    if (self->spec.zeta > 0) {
         spread_pulls(self, common, rows, mean);
+        self->base.node_rows = self->pull;
+    }
     free(common);
     return true;
 }

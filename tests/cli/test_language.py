@@ -1,5 +1,7 @@
 """The method language's functions, numbers on nodes, chances and means, against NumPy."""
 
+import random
+
 import numpy as np
 import pytest
 from test_conformance import EDGES, FEATURES, L1, NODES, STEP, Problem, assert_close
@@ -50,6 +52,33 @@ def test_functions_do_what_numpy_does(problem, formula):
     assert_close(problem.train(text, iterations=7), x)
     assert_close(problem.train(text, "--isa", "baseline", "--log-every", 9, iterations=7), x)
     assert_close(problem.train(text, "--precision", "f32", iterations=7), x, 1e-5)
+
+
+def random_formula(draw, size):
+    if size == 0:
+        return draw.choice(["x", "a", "b", "g", "x", "a", "(0.5 + 0*g)"])
+    forms = ("sqrt(1 + abs({}))", "min({}, {})", "max({}, {})", "max(0.25, {})", "{}*{}/2")
+    forms += ("({} - {} + a)/3", "{}/(2 + abs({}))", "{1}/(1 + ({0})**2)", "sign(g)*{}", "W({})")
+    forms += ("(b - {}/2)", "{}/(1 + norm({}))", "(a/3 + b/3 - {})")
+    parts = random_formula(draw, size - 1), random_formula(draw, draw.randrange(size))
+    return "(" + draw.choice(forms).format(*parts) + ")"
+
+
+def test_random_chains_of_operations_do_what_they_say(trackgrad):
+    how = {"problem": "dim=11,zeta=1", "network": "ring:7"}
+    g = run(trackgrad, "iterate\n  x = grad(x)\n", 1, **how)
+    for seed in range(40):
+        draw = random.Random(seed)
+        lines = [f"{name} = {random_formula(draw, draw.randint(1, 4))}" for name in "abxab"]
+        lines.append("x = (x + a*b)/(2 + abs(a*b))")
+        names = NUMPY | {"g": g, "x": 0 * g, "a": g, "b": g * g}
+        names["W"] = lambda v: (v + np.roll(v, 1, 0) + np.roll(v, -1, 0)) / 3
+        for _ in range(3):
+            exec("\n".join(lines), names)
+        text = "\n  ".join(["start\n  g = grad(x); a = g; b = g*g\niterate", *lines])
+        joined, apart = (run(trackgrad, text, 3, "--log-every", k, **how) for k in (3, 1))
+        np.testing.assert_allclose(joined, names["x"], atol=1e-11, err_msg=text)
+        assert np.array_equal(joined, apart)
 
 
 def test_an_if_on_a_nodes_own_number_gives_each_node_its_block(problem):

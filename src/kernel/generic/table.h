@@ -1,4 +1,5 @@
 /* All the kernels, as the table of the variant that includes this file. */
+#include "kernel/generic/chain.h"
 #include "kernel/generic/elementwise.h"
 #include "kernel/generic/linear.h"
 #include "kernel/generic/mix.h"
@@ -15,6 +16,7 @@ const tgr_kernels KERNEL_TABLE = {
     .multiply = multiply,
     .divide = divide,
     .apply = apply,
+    .chain = run_chain,
     .shrink = shrink,
     .gate = gate,
     .widen = widen,
