@@ -9,6 +9,7 @@
 from ._bounds import Bounds, bounds
 from ._coefficients import Coefficients
 from ._compare import Comparison, compare
+from ._evaluate import Scores, evaluate
 from ._library import version as _version
 from ._methods import methods
 from ._model import Model, load
@@ -32,8 +33,10 @@ __all__ = [
     "Network",
     "Progress",
     "Request",
+    "Scores",
     "bounds",
     "compare",
+    "evaluate",
     "load",
     "methods",
     "minimize",

@@ -241,11 +241,28 @@ def _label_name(table: Any, y: Any) -> bytes:
     return encode(name)
 
 
+def _load_like(rows: bytes | Part, encoding: Any, options: Options, group: Any) -> Handle:
+    if isinstance(rows, bytes):
+        return Handle("data_read_test", rows, encoding, options, group)
+    arrays = ctypes.byref(rows.arrays)
+    return Handle("data_from_arrays_like", arrays, encoding, options, True, group)
+
+
 class Source:
-    """What to train on, checked and laid out, before the ranks take it up together."""
+    """What to train on or to score, checked and laid out, before the ranks take it up together.
+
+    With `by_column`, even a plain array is laid out as a table's columns.
+    """
 
     def __init__(
-        self, X: Any, y: Any, test: Any, extras: Mapping[str, Any], options: Options, group: Group
+        self,
+        X: Any,
+        y: Any,
+        test: Any,
+        extras: Mapping[str, Any],
+        options: Options,
+        group: Group,
+        by_column: bool = False,
     ) -> None:
         sites = _sites(X, y)
         self.paths = [existing(rows) for _, rows, _ in sites if is_path(rows)]
@@ -254,7 +271,7 @@ class Source:
         if self.paths and extras:
             raise TypeError(f"files cannot be mixed with arrays: give `{min(extras)}` a column")
         self.parts: list[Part] = []
-        self.has_text_labels = self._by_column = False
+        self.has_text_labels, self._by_column = False, by_column
         if not self.paths:
             self._take_parts(sites, options, group)
             self._share_extras(extras, [name for name, _, _ in sites], sites[0][1] is X)
@@ -284,7 +301,7 @@ class Source:
             if labels is not None and options["label"]:
                 raise TypeError("give the labels as y or with `label`, not both")
         tables = [as_table(rows) for _, rows, _ in sites]
-        asked = any(options[key] for key in (*_COLUMN_OPTIONS, *_EXTRAS))
+        asked = self._by_column or any(options[key] for key in (*_COLUMN_OPTIONS, *_EXTRAS))
         asked = asked or (options["split"] or b"").startswith(b"column:")
         self._by_column = any(group.gather(asked or any(map(needs_columns, tables))))
         label_name = _label_name(tables[0], sites[0][2])
@@ -316,12 +333,14 @@ class Source:
         else:
             data = self._load_parts(options, group)
         encoding = function("data_encoding")(data)
-        if isinstance(self.test, Part):
-            arrays = ctypes.byref(self.test.arrays)
-            return data, Handle("data_from_arrays_like", arrays, encoding, options, True, group)
-        if self.test:
-            return data, Handle("data_read_test", self.test, encoding, options, group)
-        return data, None
+        return data, _load_like(self.test, encoding, options, group) if self.test else None
+
+    def load_sites_like(self, encoding: Any, options: Options, group: Any) -> Iterator[Handle]:
+        """Each site as a test set under that encoding. They may borrow from this object."""
+        for index, part in enumerate(self.parts if len(self.parts) > 1 else []):
+            part.arrays.name = part.arrays.name or encode(f"part {index}")
+        for site in self.paths or self.parts:
+            yield _load_like(site, encoding, options, group)
 
     def _load_parts(self, options: Options, group: Any) -> Handle:
         first = self.parts[0]

@@ -20,6 +20,7 @@ METRICS = [
     for name in itertools.takewhile(bool, map(function("metric_name"), itertools.count()))
 ]
 _ALWAYS_THERE = METRICS[:4]
+_MOST_TERMS = 5
 
 
 class History(dict[str, NDArray[Any]]):
@@ -50,6 +51,11 @@ class History(dict[str, NDArray[Any]]):
 
     def __repr__(self) -> str:
         return f"<History of {len(self['iteration'])} rows: {', '.join(self)}>"
+
+
+def _term_text(term: dict[str, Any]) -> str:
+    owner = f" for {term['class']}" if "class" in term else ""
+    return f"{term['term']}{owner} {term['estimate']:.3g}"
 
 
 class Fit(Record):
@@ -118,14 +124,18 @@ class Fit(Record):
         return plot_curves([(name, name, [self.history]) for name in names], x, y or "", ax)
 
     def __repr__(self) -> str:
-        measures = ("objective", "gradient_norm", "consensus_error", "test_accuracy", "test_rmse")
+        scores = ("accuracy", "auc", "rmse", "deviance", "concordance")
+        measures = ("objective", "gradient_norm", "consensus_error", *(f"test_{k}" for k in scores))
         known = [key for key in measures if self.summary.get(key) is not None]
         size = f"{self.rows} rows × {self.features} features" if self.rows else f"d = {len(self.x)}"
+        terms = self.summary.get("largest_coefficients", [])[:_MOST_TERMS]
+        largest = ", ".join(map(_term_text, terms))
         lines = [
             f"<Fit {self.status} after {self.iterations} iterations",
             f"{self.summary['model']}, {size}",
             f"{self.method} on {self.network}, step {self.step:.4g}",
             ", ".join(f"{key}={shown(self.summary[key])}" for key in known),
+            largest and f"largest coefficients: {largest}",
             *self.notes,
             self.advice,
             *(repr(self.coefficients).splitlines() if self.coefficients else ()),

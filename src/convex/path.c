@@ -94,7 +94,7 @@ static tgr_status descend(tgr_path_fitter *path, double l1, tgr_error *error) {
     tgr_objective *objective = &path->risk->base;
     const tgr_objective_operations *operations = objective->operations;
     double before = INFINITY, length = 1;
-    path->memory.share = 1;
+    path->memory = (tgr_newton_memory){.damping = path->memory.damping, .share = 1};
     for (int step = 0;; step++) {
         tgr_measurement now;
         TGR_TRY(measure(path->risk, path->x, path->gradient, &now, error));

@@ -47,6 +47,16 @@ def rare_values_stay_on_their_rank():
     assert ("SECRET" in str(caught.value)) == (comm.rank == 1)
 
 
+def scores_and_a_penalty_for_all_ranks():
+    parts = [(X[rank::3], y[rank::3]) for rank in range(3)]
+    fit = trackgrad.train(*parts[comm.rank], l2="cv", comm=comm)
+    assert fit.cross_validation == trackgrad.train(parts, l2="cv", min_count=5).cross_validation
+    scores = trackgrad.evaluate(fit, *parts[comm.rank], comm=comm)
+    assert (scores.rows, scores.auc) == (150, trackgrad.evaluate(fit, parts, min_count=5).auc)
+    with pytest.raises(ValueError, match="different models"):
+        trackgrad.evaluate(pooled if comm.rank else fit, *parts[comm.rank], comm=comm)
+
+
 def same_bits_as_one_process():
     fit = trackgrad.train(X, y, comm=comm, replicated=True, keep_nodes=True, **FIXED)
     assert np.array_equal(fit.node_x, trackgrad.train(X, y, **FIXED).node_x)
@@ -110,6 +120,7 @@ for check in (
     a_missing_cell_on_one_rank_is_filled,
     rare_values_stay_on_their_rank,
     one_rank_fails_and_all_go_on,
+    scores_and_a_penalty_for_all_ranks,
     same_bits_as_one_process,
     one_rank_stops_all,
     a_part_of_the_ranks,
