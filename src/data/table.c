@@ -25,8 +25,9 @@ static void copy_entries(const tgr_table *from, size_t start, size_t count, tgr_
         memcpy(to->column + place, from->column + start, count * sizeof *to->column);
 }
 
-tgr_status tgr_table_select(const tgr_table *table, const size_t *rows, size_t count,
-                            tgr_precision precision, tgr_table *copy, tgr_error *error) {
+tgr_status tgr_table_select_in_parallel(const tgr_table *table, const size_t *rows, size_t count,
+                                        tgr_precision precision, int threads, tgr_table *copy,
+                                        tgr_error *error) {
     count = rows ? count : table->rows;
     size_t entries = 0;
     for (size_t i = 0; i < count; i++)
@@ -41,14 +42,20 @@ tgr_status tgr_table_select(const tgr_table *table, const size_t *rows, size_t c
         tgr_table_release(copy);
         return tgr_no_memory(error);
     }
-    for (size_t i = 0, place = 0; i < count; i++) {
-        size_t row = rows ? rows[i] : i, length = row_length(table, row);
-        copy_entries(table, tgr_table_start(table, row), length, copy, place);
-        place += length;
-        if (copy->first)
-            copy->first[i + 1] = (int64_t)place;
+    for (size_t i = 0; copy->first && i < count; i++)
+        copy->first[i + 1] = copy->first[i] + (int64_t)row_length(table, rows ? rows[i] : i);
+#pragma omp parallel for num_threads(tgr_table_threads(copy, threads))
+    for (size_t i = 0; i < count; i++) {
+        size_t row = rows ? rows[i] : i;
+        copy_entries(table, tgr_table_start(table, row), row_length(table, row), copy,
+                     tgr_table_start(copy, i));
     }
     return TGR_OK;
+}
+
+tgr_status tgr_table_select(const tgr_table *table, const size_t *rows, size_t count,
+                            tgr_precision precision, tgr_table *copy, tgr_error *error) {
+    return tgr_table_select_in_parallel(table, rows, count, precision, 1, copy, error);
 }
 
 void tgr_table_release(tgr_table *table) {

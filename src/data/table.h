@@ -16,6 +16,10 @@ typedef struct {
 /* Copies the listed rows (all of them, if `rows` is NULL) into a new table of that precision. */
 tgr_status tgr_table_select(const tgr_table *table, const size_t *rows, size_t count,
                             tgr_precision precision, tgr_table *copy, tgr_error *error);
+/* The same on up to that many threads. */
+tgr_status tgr_table_select_in_parallel(const tgr_table *table, const size_t *rows, size_t count,
+                                        tgr_precision precision, int threads, tgr_table *copy,
+                                        tgr_error *error);
 void tgr_table_release(tgr_table *table);
 
 /* Moves the rows of `more`, which has the same form, to the end of `table`. */
@@ -31,6 +35,11 @@ tgr_status tgr_table_sort_row(tgr_table *table, size_t row, int32_t *repeated, t
 /* Where a row starts among the values. For row == table->rows, how many values there are. */
 static inline size_t tgr_table_start(const tgr_table *table, size_t row) {
     return table->first ? (size_t)table->first[row] : row * table->columns;
+}
+
+/* How many of the threads are worth starting for one pass over a table. */
+static inline int tgr_table_threads(const tgr_table *table, int threads) {
+    return tgr_table_start(table, table->rows) > 1 << 18 ? threads : 1;
 }
 
 static inline double tgr_table_get(const tgr_table *table, size_t entry) {

@@ -93,28 +93,56 @@ tgr_status tgr_column_moments(tgr_row_sums *sums, const tgr_moment_job *job, dou
     return tgr_sum_rows(sums, &rows, moments, error);
 }
 
+/* In whole numbers, which the compiler turns into vectors. `space` has room for 3 per feature. */
+static void add_dense_exponents(const double *highest, const tgr_rows *rows, int32_t *space,
+                                double *sum) {
+    size_t d = rows->columns;
+    int32_t *restrict total = space, *restrict count = space + d, *restrict most = space + 2 * d;
+    for (size_t j = 0; j < d; j++) {
+        total[j] = count[j] = 0;
+        most[j] = highest ? (int32_t)highest[j] : INT32_MAX;
+        most[j] -= highest && most[j] > highest[j]; /* rounds down */
+    }
+    for (size_t r = 0; r < rows->count; r++) {
+        const double *restrict a = (const double *)rows->values + r * d;
+        for (size_t j = 0; j < d; j++) {
+            int32_t exponent = exponent_of(a[j]);
+            int32_t counts = (exponent != NO_EXPONENT) & (exponent <= most[j]);
+            total[j] += exponent & -counts;
+            count[j] += counts;
+        }
+    }
+    for (size_t j = 0; j < 2 * d; j++)
+        sum[j] += space[j];
+}
+
 /* The sum is each feature's exponents, and then their count, over the entries that are not 0. The
  * context, unless NULL, is each feature's highest exponent that counts. */
 static void add_exponents(const void *context, const tgr_chunk *chunk, double *sum) {
     const double *highest = context;
     const tgr_rows *rows = &chunk->model.rows;
-    for (size_t r = 0; r < rows->count; r++)
-        for (size_t start = tgr_row_start(rows, r), e = start; e < tgr_row_start(rows, r + 1);
-             e++) {
-            size_t j = rows->first ? (size_t)rows->column[e] : e - start;
-            int exponent = exponent_of(((const double *)rows->values)[e]);
-            bool counts = exponent != NO_EXPONENT && (!highest || exponent <= highest[j]);
-            sum[j] += counts ? exponent : 0;
-            sum[rows->columns + j] += counts;
-        }
+    if (!rows->first) {
+        add_dense_exponents(highest, rows, (int32_t *)chunk->worker->scratch, sum);
+        return;
+    }
+    for (int64_t e = rows->first[0]; e < rows->first[rows->count]; e++) {
+        size_t j = (size_t)rows->column[e];
+        int exponent = exponent_of(((const double *)rows->values)[e]);
+        bool counts = exponent != NO_EXPONENT && (!highest || exponent <= highest[j]);
+        sum[j] += counts ? exponent : 0;
+        sum[rows->columns + j] += counts;
+    }
 }
 
 /* Replaces the first half of `found` by each feature's mean exponent. */
 static tgr_status mean_exponents(tgr_row_sums *sums, const double *highest, double *found,
                                  tgr_error *error) {
     size_t d = sums->risk->table.columns;
-    tgr_row_job job = {
-        .length = 2 * d, .by_feature = {2, 1, d}, .context = highest, .add = add_exponents};
+    tgr_row_job job = {.length = 2 * d,
+                       .by_feature = {2, 1, d},
+                       .scratch = sums->risk->table.first ? 0 : 2 * d,
+                       .context = highest,
+                       .add = add_exponents};
     TGR_TRY(tgr_sum_rows(sums, &job, found, error));
     for (size_t j = 0; j < d; j++)
         found[j] /= fmax(found[d + j], 1);

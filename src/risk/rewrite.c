@@ -122,6 +122,19 @@ static bool replace_sparse(const tgr_kernels *f64, tgr_table *table, const tgr_r
     return ready;
 }
 
+static void replace_in_block(const tgr_kernels *f64, const tgr_replacement *step,
+                             const tgr_table *table, size_t begin) {
+    double mixed[TGR_LAYER_ROWS] = {0};
+    tgr_rows rows = tgr_rows_of(table);
+    rows.begin = begin;
+    rows.count = TGR_MIN(TGR_LAYER_ROWS, table->rows - begin);
+    if (step->mixture)
+        f64->row_dots(&rows, step->mixture, 0, mixed);
+    double *value = (double *)table->values + begin * table->columns + step->column;
+    for (size_t r = 0; r < rows.count; r++, value += table->columns)
+        *value = (*value - step->offset) - mixed[r];
+}
+
 static tgr_status replace(tgr_risk *risk, size_t first, tgr_error *error) {
     const tgr_replacement *steps = risk->basis.replacements + first;
     const tgr_kernels *f64 = risk->base.host.wide;
@@ -130,11 +143,10 @@ static tgr_status replace(tgr_risk *risk, size_t first, tgr_error *error) {
     TGR_TRY(tgr_risk_own_rows(risk, TGR_F64, error));
     if (table->first)
         return replace_sparse(f64, table, steps, count) ? TGR_OK : tgr_no_memory(error);
-    for (size_t row = 0; row < table->rows; row++)
-        for (size_t k = 0; k < count; k++) {
-            double *value = (double *)table->values + row * table->columns + steps[k].column;
-            *value = replaced(f64, &steps[k], table, row, *value);
-        }
+#pragma omp parallel for num_threads(tgr_table_threads(table, risk->base.host.threads))
+    for (size_t begin = 0; begin < table->rows; begin += TGR_LAYER_ROWS)
+        for (size_t k = 0; k < count; k++)
+            replace_in_block(f64, &steps[k], table, begin);
     return TGR_OK;
 }
 
@@ -190,9 +202,12 @@ tgr_status tgr_remove_offsets(tgr_risk *risk, tgr_row_sums *sums, tgr_scaling *s
 tgr_status tgr_clear_features(tgr_risk *risk, const bool *flagged, tgr_error *error) {
     tgr_table *table = &risk->table;
     double *values = table->values;
-    for (size_t row = 0; !table->first && row < table->rows; row++)
+    size_t dense_rows = table->first ? 0 : table->rows;
+#pragma omp parallel for num_threads(tgr_table_threads(table, risk->base.host.threads))
+    for (size_t row = 0; row < dense_rows; row++)
         for (size_t j = 0; j < table->columns; j++)
-            values[row * table->columns + j] *= !flagged[j];
+            if (flagged[j])
+                values[row * table->columns + j] *= 0;
     for (int64_t row = 0, e = 0, used = 0; table->first && row < (int64_t)table->rows; row++) {
         for (; e < table->first[row + 1]; e++) {
             values[used] = values[e];

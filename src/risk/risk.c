@@ -81,8 +81,8 @@ tgr_status tgr_risk_own_rows(tgr_risk *risk, tgr_precision precision, tgr_error 
     if (!risk->data && risk->table.precision == precision)
         return TGR_OK;
     tgr_table copy = {0};
-    TGR_TRY(tgr_table_select(&risk->table, risk->index, tgr_risk_local_rows(risk), precision, &copy,
-                             error));
+    TGR_TRY(tgr_table_select_in_parallel(&risk->table, risk->index, tgr_risk_local_rows(risk),
+                                         precision, risk->base.host.threads, &copy, error));
     drop_table(risk);
     risk->table = copy;
     return TGR_OK;

@@ -110,5 +110,6 @@ tgr_status tgr_specify_statistics(const tgr_options *options, const tgr_data *da
     if (!settings->inference)
         return TGR_OK;
     spec->l2 = 0;
+    spec->few_passes = false; /* the proof and the table add enough to repay a copy */
     return check_inference(settings, spec, error);
 }
