@@ -45,18 +45,22 @@ static tgr_status deal_rows(validation *v, tgr_error *error) {
     tgr_group *group = v->problem->host->group;
     tgr_fold_rule rule = {.folds = v->folds,
                           .seed = v->problem->host->seed,
-                          .classes = v->problem->spec.shape.loss->stratified ? 2 : data->classes};
+                          .classes =
+                              v->problem->spec.shape.loss->counts_events ? 2 : data->classes};
     if (data->per_rank)
         TGR_TRY(count_earlier_sites(v, &rule.first_site, error));
     TGR_TRY(
         tgr_group_agree(group, tgr_deal_folds(data, &rule, v->fold, &v->gathered, error), error));
+    TGR_TRY(tgr_keep_lone_classes(data, &rule, v->problem->spec.site_features > 0,
+                                  data->per_rank ? group : NULL, v->fold, error));
     double *found = tgr_zeros(v->folds + 1, sizeof(double));
     tgr_status status = tgr_group_allocated(group, found, error);
     if (status == TGR_OK) {
         for (size_t r = 0; r < data->table.rows; r++)
-            found[v->fold[r]] = 1;
+            if (v->fold[r] != TGR_NEVER_HELD_OUT)
+                found[v->fold[r]] = 1;
         found[v->folds] = v->gathered;
-        tgr_count_sums(v->problem->host, 1, (double)v->folds + 1);
+        tgr_count_sums(v->problem->host, 2, (double)(v->folds + 1 + 2 * rule.classes));
         status = tgr_group_max(group, found, v->folds + 1, error);
         v->gathered = found[v->folds] > 0;
         for (size_t k = 0; k < v->folds; k++)
@@ -124,6 +128,11 @@ static tgr_status validate(validation *v, tgr_path_point *path, tgr_cross_valida
     TGR_TRY(deal_rows(v, error));
     for (size_t fold = 0; fold < v->folds; fold++)
         result->folds += v->results[fold].weight > 0;
+    if (result->folds < 2 && v->problem->data->min_count == 1)
+        return tgr_fail(
+            error, TGR_INVALID,
+            "too few rows share a class or a site to be dealt into folds: give a number for --%s",
+            result->option);
     if (result->folds < 2)
         return tgr_fail(error, TGR_INVALID,
                         "the rows cannot be dealt into folds that keep to --min-count %zu: give "
@@ -152,8 +161,7 @@ static void add_notes(const validation *v, const tgr_cross_validation *result, t
                  "kept in one fold of their site, so the folds are uneven.",
                  v->problem->data->min_count);
     if (!v->converged)
-        tgr_note(notes, "Some fits of the cross-validation stopped short of their optimum. A class "
-                        "that has fewer rows than there are folds can cause that.");
+        tgr_note(notes, "Some fits of the cross-validation stopped short of their optimum.");
     const tgr_path_point *last = &result->path[result->count - 1];
     if (result->chosen == result->count - 1 && last[0].loss < (1 - STILL_FALLING) * last[-1].loss)
         tgr_note(notes,
@@ -163,7 +171,7 @@ static void add_notes(const validation *v, const tgr_cross_validation *result, t
     if (result->chosen == 0)
         tgr_note(notes,
                  "Cross-validation chose the largest --%s that it tried: the features hardly "
-                 "predict the held-out rows.",
+                 "predict the held-out rows, or one enormous cell decides the loss.",
                  result->option);
 }
 

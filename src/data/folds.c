@@ -2,6 +2,7 @@
 #include "data/folds.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -27,20 +28,23 @@ typedef struct {
     size_t *next;              /* per class */
 } dealer;
 
+static size_t class_of(const tgr_data *data, const tgr_fold_rule *rule, size_t row) {
+    return data->classes ? (size_t)data->target[row] : rule->classes && data->target[row] > 0;
+}
+
 /* Shuffles the rows, and then deals each class in turn around the folds. */
 static void deal(dealer *d, size_t site) {
     tgr_random random = tgr_random_stream(d->rule->seed, TGR_RANDOM_SPLIT, (uint32_t)site, 1, 0);
     tgr_shuffle(d->rows, d->count, &random);
-    const double *target = d->data->target;
     size_t classes = d->rule->classes;
     for (size_t k = 0; k <= classes; k++)
         d->next[k] = k == 0 ? (size_t)d->home : 0;
     for (size_t i = 0; classes && i < d->count; i++)
-        d->next[(size_t)target[d->rows[i]] + 1]++;
+        d->next[class_of(d->data, d->rule, d->rows[i]) + 1]++;
     for (size_t k = 1; k < classes; k++)
         d->next[k] += d->next[k - 1];
     for (size_t i = 0; i < d->count; i++) {
-        size_t class = classes ? (size_t)target[d->rows[i]] : 0;
+        size_t class = class_of(d->data, d->rule, d->rows[i]);
         d->fold[d->rows[i]] = (int32_t)(d->next[class]++ % d->rule->folds);
     }
 }
@@ -78,7 +82,7 @@ static size_t list_groups(dealer *d, size_t row) {
         if (table->first ? tgr_table_get(table, e) != 0 : is_unusual(d, row, e - start))
             d->groups[count++] = table->first ? (size_t)table->column[e] : e - start;
     if (d->rule->classes)
-        d->groups[count++] = table->columns + (size_t)d->data->target[row];
+        d->groups[count++] = table->columns + class_of(d->data, d->rule, row);
     else if (is_unusual(d, row, table->columns))
         d->groups[count++] = table->columns;
     return count;
@@ -194,4 +198,57 @@ tgr_status tgr_deal_folds(const tgr_data *data, const tgr_fold_rule *rule, int32
     free(d.groups);
     free(d.next);
     return ready ? TGR_OK : tgr_no_memory(error);
+}
+
+/* For each class, its last fold and minus its first, so that both are maxima. */
+static void find_spans(const tgr_data *data, const tgr_fold_rule *rule, const size_t *rows,
+                       size_t count, const int32_t *fold, double *spans) {
+    for (size_t k = 0; k < 2 * TGR_MAX(rule->classes, 1); k++)
+        spans[k] = -INFINITY;
+    for (const size_t *row = rows; row < rows + count; row++) {
+        double *span = spans + 2 * class_of(data, rule, *row);
+        span[0] = TGR_MAX(span[0], fold[*row]);
+        span[1] = TGR_MAX(span[1], -fold[*row]);
+    }
+}
+
+/* For one site. `affected` has a flag per fold. */
+static void take_out_lone(const tgr_data *data, const tgr_fold_rule *rule, const size_t *rows,
+                          size_t count, const double *spans, bool *affected, int32_t *fold) {
+    memset(affected, 0, rule->folds * sizeof *affected);
+    for (const size_t *row = rows; row < rows + count; row++) {
+        const double *span = spans + 2 * class_of(data, rule, *row);
+        if (span[0] == -span[1]) {
+            affected[fold[*row]] = true;
+            fold[*row] = TGR_NEVER_HELD_OUT;
+        }
+    }
+    for (const size_t *row = rows; data->min_count > 1 && row < rows + count; row++)
+        if (fold[*row] != TGR_NEVER_HELD_OUT && affected[fold[*row]])
+            fold[*row] = TGR_NEVER_HELD_OUT;
+}
+
+tgr_status tgr_keep_lone_classes(const tgr_data *data, const tgr_fold_rule *rule, bool by_site,
+                                 tgr_group *group, int32_t *fold, tgr_error *error) {
+    size_t length = 2 * TGR_MAX(rule->classes, 1);
+    tgr_shards sites = {0};
+    double *spans = tgr_zeros(length, sizeof *spans);
+    bool *affected = tgr_zeros(rule->folds, sizeof *affected);
+    bool ready = spans && affected && tgr_split_by_site(data, &sites, error) == TGR_OK;
+    tgr_status status = tgr_group_allocated(group, ready, error);
+    if (status == TGR_OK && !by_site) {
+        find_spans(data, rule, sites.row, data->table.rows, fold, spans);
+        status = tgr_group_max(group, spans, length, error);
+    }
+    for (size_t s = 0; status == TGR_OK && s < tgr_site_count(data); s++) {
+        const size_t *rows = sites.row + sites.first[s];
+        size_t count = sites.first[s + 1] - sites.first[s];
+        if (by_site)
+            find_spans(data, rule, rows, count, fold, spans);
+        take_out_lone(data, rule, rows, count, spans, affected, fold);
+    }
+    tgr_shards_release(&sites);
+    free(spans);
+    free(affected);
+    return status;
 }

@@ -131,6 +131,16 @@ def test_all_sites_make_one_choice(trackgrad, option):
     assert apart["rounds"] > given["rounds"]
 
 
+@pytest.mark.parametrize("events, words", [(1, []), (6, ["--min-count", 5])])
+def test_a_site_whose_events_share_a_fold_does_not_decide(trackgrad, events, words):
+    table = study(6, 400)[[*FEATURES, "died"]]
+    table.loc[:59, "died"] = 1 * (np.arange(60) < events)
+    table[:60].to_csv(trackgrad.folder / "few.csv", index=False)
+    table[60:].to_csv(trackgrad.folder / "many.csv", index=False)
+    fit = trackgrad.json("train", "few.csv", "many.csv", "--site-intercepts", "--l2", "cv", *words)
+    assert fit["l2"] < 0.1 and fit["cross_validation"]["loss"] < 0.6
+
+
 def test_the_choice_depends_on_the_seed_alone(trackgrad):
     study(4, 200)[[*FEATURES, "died"]].to_csv(trackgrad.folder / "t.csv", index=False)
 
