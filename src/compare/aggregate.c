@@ -169,6 +169,8 @@ tgr_status tgr_aggregate_runs(const tgr_comparison *comparison, tgr_aggregate *a
     for (size_t s = 0; ok && s < count; s++) {
         tgr_setting_result *setting = &aggregate->settings[aggregate->count++];
         sum_up_seeds(&comparison->records[s * seeds], seeds, values, setting);
+        for (tgr_metric metric = 0; metric < TGR_METRIC_COUNT; metric++)
+            aggregate->known[metric] |= !isnan(setting->median[metric]);
         setting->run = tgr_sample_run_of(comparison, s);
         setting->label = tgr_label_of(comparison, s);
         setting->legend =

@@ -1,7 +1,6 @@
 /* The numbers in the tables of a comparison. */
 #include "compare/columns.h"
 
-#include <math.h>
 #include <stdio.h>
 
 const tgr_result_column tgr_result_columns[TGR_RESULT_COLUMNS] = {
@@ -25,13 +24,6 @@ const tgr_result_column tgr_result_columns[TGR_RESULT_COLUMNS] = {
     {TGR_METRIC_ROUNDS, "rounds", "", 0, TGR_COLUMN_JSON},
     {TGR_METRIC_GRADIENTS, "gradients", "", 0, TGR_COLUMN_JSON},
     {TGR_METRIC_SECONDS, "loop_seconds", "seconds", 2, TGR_COLUMN_REPORT}};
-
-bool tgr_any_has(const tgr_aggregate *aggregate, tgr_metric metric) {
-    for (size_t s = 0; s < aggregate->count; s++)
-        if (!isnan(aggregate->settings[s].median[metric]))
-            return true;
-    return false;
-}
 
 tgr_status_text tgr_setting_status(const tgr_setting_result *setting, size_t seeds) {
     tgr_status_text status;

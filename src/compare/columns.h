@@ -20,9 +20,6 @@ typedef struct {
 enum { TGR_RESULT_COLUMNS = 20 };
 extern const tgr_result_column tgr_result_columns[TGR_RESULT_COLUMNS];
 
-/* Whether any setting has a value. */
-bool tgr_any_has(const tgr_aggregate *aggregate, tgr_metric metric);
-
 /* A setting's status for people, as in "diverged (2 of 5)". */
 typedef struct {
     char text[64];

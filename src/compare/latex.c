@@ -55,7 +55,7 @@ static void write_number(FILE *file, double value, double spread, int digits) {
 /* A page is narrow, so of the measures of error only the most telling one is shown. */
 static bool is_shown(const tgr_aggregate *aggregate, const tgr_result_column *column) {
     bool measures = column->metric >= TGR_METRIC_OBJECTIVE && column->metric <= TGR_METRIC_GAP;
-    return column->use >= TGR_COLUMN_COST && tgr_any_has(aggregate, column->metric) &&
+    return column->use >= TGR_COLUMN_COST && aggregate->known[column->metric] &&
            (!measures || column->metric == aggregate->measure);
 }
 

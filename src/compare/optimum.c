@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "compare/run_options.h"
 #include "compare/step_search.h"
+#include "loss/loss.h"
 #include "options/settings.h"
 #include "trackgrad/network.h"
 
@@ -16,9 +17,10 @@
 static const char *const unset[] = {"weights",   "drop", "absent",    "iterations",
                                     "log-every", "test", "test-nodes"};
 
-/* When nodes count equally, the objective depends on which rows each one holds. */
+/* When nodes count equally, or each is a stratum, the objective depends on which rows they hold. */
 static bool depends_on_split(const tgr_comparison *comparison, size_t run) {
-    return strcmp(tgr_value_of(comparison, run, "weighting"), "nodes") == 0;
+    const tgr_loss *loss = tgr_loss_named(tgr_value_of(comparison, run, "model"));
+    return (loss && loss->stratified) || strcmp(tgr_value_of(comparison, run, "weighting"), "nodes") == 0;
 }
 
 static size_t first_with_same_objective(const tgr_comparison *comparison, size_t run) {

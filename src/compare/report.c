@@ -13,7 +13,7 @@ static bool is_shown(const tgr_aggregate *aggregate, const tgr_result_column *co
     bool lesser =
         (column->metric == TGR_METRIC_OBJECTIVE && aggregate->measure == TGR_METRIC_GAP) ||
         column->metric == TGR_METRIC_GRADIENT_NORM || column->metric == TGR_METRIC_RELATIVE_ERROR;
-    return column->use > TGR_COLUMN_JSON && tgr_any_has(aggregate, column->metric) &&
+    return column->use > TGR_COLUMN_JSON && aggregate->known[column->metric] &&
            (!lesser || column->metric == aggregate->measure);
 }
 

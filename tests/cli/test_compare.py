@@ -93,6 +93,14 @@ def test_equal_nodes_have_an_optimum_for_each_split(trackgrad, table):
     assert all(abs(run["gap"]) < 1e-10 for run in result["runs"])
 
 
+def test_strata_stay_apart_in_the_optimum(trackgrad, table, tmp_path):
+    rows = np.column_stack([table[:, :4], np.exp(table[:, 4]), np.arange(90) % 3 > 0])
+    np.savetxt(tmp_path / "times.csv", rows, delimiter=",", header="a,b,c,site,t,e", comments="")
+    words = ("times.csv", "--model=cox", "--time=t", "--split=column:site", "--method=newton")
+    (run,) = trackgrad.json("compare", *words)["runs"]
+    assert abs(run["gap"]) < 1e-11
+
+
 def test_an_l1_penalty_has_an_optimum(trackgrad, table):
     (run,) = trackgrad.json("compare", "table.csv", "--l1", 0.6)["runs"]
     assert run["status"] == "converged"
