@@ -15,6 +15,7 @@ OTHERS = [
     "weights",
     "methods",
     "tuning",
+    "comparison",
     "cluster",
     "python_overhead",
     "inference",

@@ -84,7 +84,8 @@ def main() -> None:
         write_tables(folder, arguments.seed)
         print(f"{'iterations to a target':28}{header}")
         for title, words in TARGETS.items():
-            command = [*start, "--tolerance", "1e-8", *words.split()]
+            command = [*start, *words.split()]
+            command += [] if "--tolerance" in words else ["--tolerance", "1e-8"]
             tuned = compare([*command, "--step", "tune"], folder)[0]
             grid = run_grid(command, folder, 3 * tuned["iterations"])
             best = min(run["iterations"] for run in grid if run["status"] == "converged")

@@ -23,9 +23,9 @@ typedef struct {
     tgr_attribute *attributes;
     size_t attribute_count;
     bool known[TGR_METRIC_COUNT]; /* whether any setting has a median */
-    tgr_metric measure; /* the error that tells most */
-    double optimum;     /* NaN unless all runs have the same */
-    tgr_notes *notes;   /* the comparison's, and then each of its runs' once */
+    tgr_metric measure;           /* the error that tells most */
+    double optimum;               /* NaN unless all runs have the same */
+    tgr_notes *notes;             /* the comparison's, and then each of its runs' once */
 } tgr_aggregate;
 
 /* Release it whether or not this succeeds. */

@@ -19,9 +19,11 @@ static const tgr_option_info *option_named(const char *name) {
 
 bool tgr_comparison_can_vary(const char *name) {
     static const char *const of_data[] = {"split", "problem"};
-    static const char *const for_reading[] = {
-        "task",   "test", "network-format", "network-separator", "directed", "exact-node-case",
-        "timeout", "site-intercepts", "inference", "robust"};
+    static const char *const for_reading[] = {"task",           "test",
+                                              "network-format", "network-separator",
+                                              "directed",       "exact-node-case",
+                                              "timeout",        "site-intercepts",
+                                              "inference",      "robust"};
     const tgr_option_info *option = option_named(name);
     for (size_t k = 0; k < TGR_LENGTH(of_data); k++)
         if (strcmp(name, of_data[k]) == 0)
