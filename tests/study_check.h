@@ -20,7 +20,7 @@ typedef struct message {
     int hops; /* the longest chain of messages that ends in this one */
     bool taken;
     size_t bytes;
-    char data[];
+    _Alignas(8) char data[];
 } message;
 
 typedef struct study study;

@@ -80,6 +80,9 @@ double tgr_hessian_work(const tgr_risk *risk, tgr_form form) {
            size * size * (size / 2 + DEPOSIT * risk->base.host.nodes);
 }
 
+/* Such a Hessian is 3 MB when it is masked. */
+enum { MOST_WHOLE_IN_STUDY = 300 };
+
 static bool beats_conjugate_gradients(const tgr_risk *risk, tgr_form form) {
     return tgr_hessian_work(risk, form) <=
            QUICK_MATRIX + CONJUGATE_PASSES * risk->base.host.nodes * risk->base.exact_work;
@@ -91,6 +94,8 @@ tgr_form tgr_choose_newton_form(const tgr_risk *risk, tgr_precondition_setting w
     if (proximal || !(full || wanted == TGR_PRECONDITION_AUTO) ||
         tgr_risk_inputs(risk) > MOST_BLOCK)
         return TGR_DIAGONAL;
+    /* Each step of conjugate gradients is a round, and a study's rounds are slow. */
+    full = full || (tgr_group_is_study(risk->base.host.group) && risk->base.dimension <= MOST_WHOLE_IN_STUDY);
     if (risk->base.dimension <= MOST_BLOCK && (full || beats_conjugate_gradients(risk, TGR_WHOLE)))
         return TGR_WHOLE;
     /* A block that the classes share saves too few steps to repay its products. */

@@ -20,6 +20,10 @@ static const double PULL_RIDGE = 1e-3, LEAST_RIDGE = 2 * TGR_REDUNDANT, LEAST_CL
 /* The iterates of a numeric step are documented, and so must not depend on such choices. */
 static const double FIXED_RIDGE = 1e-10;
 
+/* Up to the first size, plain loops invert as fast as LAPACK. Up to the second, they take less time
+ * than a hop between organisations. */
+enum { PORTABLE = 32, PORTABLE_IN_STUDY = 400 };
+
 static const tgr_risk *risk_of(const tgr_hessian *hessian) {
     return hessian->sums->risk;
 }
@@ -169,15 +173,20 @@ static tgr_status assemble(const tgr_hessian *hessian, double *matrix, tgr_error
     return TGR_OK;
 }
 
-/* LAPACK rounds differently on different CPUs, so only rank 0 calls it. */
+/* Each rank inverts a small matrix itself. A large one needs LAPACK, which rounds differently on
+ * different CPUs, so rank 0 calls it for all. */
 tgr_status tgr_invert_on_all_ranks(const tgr_host *host, double *matrix, size_t size,
                                    double least_pivot, double ridge, tgr_error *error) {
+    bool own = size <= (tgr_group_is_study(host->group) ? PORTABLE_IN_STUDY : PORTABLE);
     tgr_status status = TGR_OK;
-    if (tgr_group_rank(host->group) == 0 &&
-        !tgr_invert_independent(matrix, size, least_pivot, ridge))
+    if ((own || tgr_group_rank(host->group) == 0) &&
+        !tgr_invert_independent(matrix, size, least_pivot, ridge, own))
         status =
             tgr_fail(error, TGR_INVALID, "the features are too large to square, or memory ran out");
+    if (own)
+        return status;
     TGR_TRY(tgr_group_agree(host->group, status, error));
+    tgr_study_subject(host->group, "From the first site, the inverse of a matrix that all have");
     return tgr_group_broadcast(host->group, matrix, size * size * sizeof(double), error);
 }
 

@@ -178,7 +178,7 @@ static tgr_status take_parts(const tgr_arrays *arrays, tgr_recipe *recipe, tgr_e
 static tgr_status build_from(const tgr_arrays *arrays, tgr_recipe recipe, tgr_data **data,
                              tgr_error *error) {
     *data = NULL;
-    if (tgr_group_size(recipe.group) == 1)
+    if (tgr_group_size(recipe.group) == 1 && !tgr_group_is_study(recipe.group))
         recipe.group = NULL;
     tgr_status status = tgr_group_agree(recipe.group, take_parts(arrays, &recipe, error), error);
     if (status == TGR_OK)

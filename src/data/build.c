@@ -2,26 +2,29 @@
 #include "data/build.h"
 
 #include "base/memory.h"
-#include "data/steps.h"
+#include "data/study.h"
 
 // clang-format off
 static tgr_step *const inferring_steps[] = {
-    tgr_drop_weightless_rows,                    tgr_protect_matrices,
-    tgr_offer_layout,     tgr_choose_columns,    tgr_choose_roles,   tgr_find_extras,
-    tgr_edit_cells,       tgr_check_edits,
+    tgr_check_site_data,  tgr_drop_weightless_rows,                  tgr_protect_matrices,
+    tgr_offer_layout,     tgr_choose_columns,    tgr_choose_roles,   tgr_check_named_columns,
+    tgr_find_extras,      tgr_edit_cells,        tgr_check_edits,
     tgr_offer_census,     tgr_choose_kinds,
     tgr_offer_twins,      tgr_choose_matching,
     tgr_list_sites,       tgr_screen_rows,       tgr_check_sites,    tgr_protect_cells,
     tgr_offer_sums,       tgr_choose_means,
     tgr_offer_labels,     tgr_choose_task,       tgr_protect_classes,
-    tgr_offer_categories, tgr_choose_categories, tgr_protect_gaps,
+    tgr_offer_categories, tgr_offer_category_names,                  tgr_offer_category_rows,
+    tgr_take_category_rows,                      tgr_choose_categories,
+    tgr_protect_gaps,
     tgr_mark_positives,   tgr_protect_labels,    tgr_check_positives,
     tgr_offer_events,     tgr_check_events,
-    tgr_offer_profiles,   tgr_compare_sites,
+    tgr_offer_profiles,   tgr_offer_pooled_profile,                  tgr_take_pooled_profile,
+    tgr_compare_sites,
     tgr_offer_site_names, tgr_choose_site_intercepts,                tgr_choose_references,
     tgr_place_rows_at_sites,                     tgr_encode_extras,  tgr_encode_rows,
     tgr_protect_weights,  tgr_add_site_intercepts,
-    tgr_offer_report,     tgr_describe,       NULL};
+    tgr_offer_report,     tgr_offer_report_counts,                   tgr_describe,       NULL};
 
 static tgr_step *const applying_steps[] = {
     tgr_drop_weightless_rows,
@@ -30,7 +33,7 @@ static tgr_step *const applying_steps[] = {
     tgr_mark_positives,   tgr_offer_events,
     tgr_place_rows_at_sites,                     tgr_encode_extras,  tgr_encode_rows,
     tgr_add_site_intercepts,
-    tgr_offer_report,     tgr_describe,       NULL};
+    tgr_offer_report,     tgr_offer_report_counts,                   tgr_describe,       NULL};
 // clang-format on
 
 bool tgr_is_private(const tgr_recipe *recipe) {
@@ -53,6 +56,24 @@ static tgr_status begin(tgr_draft *draft, const tgr_recipe *recipe, tgr_error *e
     return draft->notes ? TGR_OK : tgr_no_memory(error);
 }
 
+/* The ranks agree on their status only before they communicate. One that fails skips ahead to an
+ * agreement at once, which then matches the others' next one. */
+static tgr_status take_steps(tgr_draft *draft, const tgr_recipe *recipe, tgr_error *error) {
+    tgr_group *group = recipe->group;
+    tgr_status status = begin(draft, recipe, error);
+    for (tgr_step *const *step = recipe->like ? applying_steps : inferring_steps;
+         status == TGR_OK && *step; step++) {
+        if (draft->dry_run && tgr_needs_other_sites(*step))
+            continue;
+        status = (*step)(draft, error);
+        if (status != TGR_OK || (!draft->outbox.items && !draft->outbox.numbers))
+            continue;
+        TGR_TRY(tgr_group_agree(group, TGR_OK, error));
+        status = tgr_deliver(draft, group, tgr_subject_of(*step), error);
+    }
+    return tgr_group_agree(group, status, error);
+}
+
 tgr_status tgr_data_build(const tgr_recipe *recipe, tgr_data **data, tgr_error *error) {
     tgr_draft draft = {.parts = recipe->parts,
                        .count = recipe->count,
@@ -65,13 +86,10 @@ tgr_status tgr_data_build(const tgr_recipe *recipe, tgr_data **data, tgr_error *
                        .rank = (size_t)tgr_group_rank(recipe->group),
                        .ranks = (size_t)tgr_group_size(recipe->group)};
     draft.min_count = tgr_is_private(recipe) ? (size_t)draft.settings->min_count : 1;
-    tgr_status status = tgr_group_agree(recipe->group, begin(&draft, recipe, error), error);
-    for (tgr_step *const *step = recipe->like ? applying_steps : inferring_steps;
-         status == TGR_OK && *step; step++) {
-        status = tgr_group_agree(recipe->group, (*step)(&draft, error), error);
-        if (status == TGR_OK)
-            status = tgr_deliver(&draft, recipe->group, error);
-    }
+    if (tgr_group_is_study(recipe->group))
+        draft.study_site = tgr_study_site(recipe->group, (int)draft.rank);
+    draft.dry_run = tgr_group_is_dry_run(recipe->group);
+    tgr_status status = take_steps(&draft, recipe, error);
     *data = status == TGR_OK ? draft.data : NULL;
     if (status != TGR_OK)
         tgr_data_free(draft.data);
@@ -79,6 +97,8 @@ tgr_status tgr_data_build(const tgr_recipe *recipe, tgr_data **data, tgr_error *
     tgr_words_release(&draft.sites);
     tgr_facts_release(&draft.outbox);
     tgr_facts_release(&draft.inbox);
+    json_decref(draft.own_tallies);
+    json_decref(draft.all_tallies);
     tgr_notes_free(draft.notes);
     free(draft.site_rows);
     free(draft.site_fills);

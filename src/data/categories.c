@@ -65,7 +65,7 @@ tgr_status tgr_offer_categories(tgr_draft *draft, tgr_error *error) {
             tgr_push(&lists, has_categories(draft, f)
                                  ? tgr_tallies_of(tgr_column_of(part, f), draft->min_count)
                                  : json_null());
-        TGR_TRY(tgr_offer(draft, lists, error));
+        TGR_TRY(tgr_offer_statistics(draft, lists, error));
     }
     return TGR_OK;
 }

@@ -1,7 +1,7 @@
 /* Saying what was read and inferred. The keys are listed in trackgrad/data.h. */
 #include "base/memory.h"
 #include "base/text.h"
-#include "data/steps.h"
+#include "data/study.h"
 
 enum { MOST_NOTES = 30 };
 
@@ -63,13 +63,34 @@ tgr_status tgr_offer_report(tgr_draft *draft, tgr_error *error) {
     }
     json_t *remarks = tgr_notes_json(notes);
     tgr_notes_free(notes);
-    return tgr_offer(draft,
+    return tgr_offer_statistics(draft,
                      json_pack("{s:I, s:I, s:I, s:I, s:o, s:o, s:o}", "rows",
                                (json_int_t)draft->data->table.rows, "filled", (json_int_t)filled,
                                "dropped", (json_int_t)dropped, "weightless", (json_int_t)weightless,
                                "classes", count_classes(draft), "sites", count_sites(draft),
                                "notes", remarks),
                      error);
+}
+
+/* In a study the report stays at its site, and these of its counts are summed under masks. The
+ * classes' follow them. */
+static const char *const report_counts[] = {"rows", "filled", "dropped", "weightless"};
+
+static json_t *report_count(const tgr_draft *draft, size_t k) {
+    const json_t *report = json_array_get(draft->inbox.items, 0);
+    size_t named = TGR_LENGTH(report_counts);
+    return k < named ? json_object_get(report, report_counts[k])
+                     : json_array_get(json_object_get(report, "classes"), k - named);
+}
+
+tgr_status tgr_offer_report_counts(tgr_draft *draft, tgr_error *error) {
+    if (!draft->study_site)
+        return TGR_OK;
+    size_t length = TGR_LENGTH(report_counts) + draft->data->classes;
+    double *counts = tgr_offer_numbers(draft, length);
+    for (size_t k = 0; counts && k < length; k++)
+        counts[k] = json_number_value(report_count(draft, k));
+    return counts ? TGR_OK : tgr_no_memory(error);
 }
 
 /* The arrays `key` of all ranks, end to end. */
@@ -123,12 +144,15 @@ static json_int_t class_rows(const tgr_draft *draft, size_t class) {
 tgr_status tgr_describe(tgr_draft *draft, tgr_error *error) {
     tgr_data *data = draft->data;
     const tgr_encoding *encoding = data->encoding;
+    for (size_t k = 0; draft->study_site && k < draft->inbox.length; k++)
+        json_integer_set(report_count(draft, k), (json_int_t)tgr_inbox_total(draft, k));
     json_t *counts = json_array(), *categorical = json_object(), *ignored = json_array();
     for (size_t k = 0; k < data->classes; k++)
         tgr_push(&counts, json_integer(class_rows(draft, k)));
     for (size_t f = 0; f < encoding->count; f++) {
         const tgr_field *field = &encoding->fields[f];
-        if (field->role == TGR_IGNORED)
+        bool unnamed = draft->study_site && draft->choices.columns && !tgr_is_named(&draft->choices, f);
+        if (field->role == TGR_IGNORED && !unnamed)
             tgr_push(&ignored, json_string(tgr_encoding_name(encoding, f).text));
         if (field->role == TGR_ONE_HOT)
             json_object_set_new(categorical, tgr_encoding_name(encoding, f).text,

@@ -222,10 +222,22 @@ static tgr_status refuse_other_words(const comparison *c, size_t reference, tgr_
     return TGR_OK;
 }
 
+/* A site of a study does not see the others' labels, so it judges its own alone. */
+static tgr_status refuse_own_words(const comparison *c, tgr_error *error) {
+    if (has_events(c, 0) || !(has_abbreviation(c, 0) || words_at(c, 0).count >= 2))
+        return TGR_OK;
+    return tgr_fail(error, TGR_INVALID,
+                    "--positive finds no row at %s, whose labels are %s. Spell them as the study "
+                    "does with --recode, or if none is positive, recode them all to one",
+                    site_name(c, 0).text, words_at(c, 0).text);
+}
+
 /* Compares each site with one that has events, if there are any, and most words. */
 static tgr_status compare_words(const comparison *c, tgr_error *error) {
     const tgr_encoding *encoding = c->draft->encoding;
     bool label = c->index == encoding->label;
+    if (label && encoding->positive && c->draft->study_site)
+        return refuse_own_words(c, error);
     size_t reference = 0, best = 0;
     for (size_t s = 0; s < c->count; s++) {
         size_t rank = json_array_size(fact(c, s, "words")) *

@@ -16,6 +16,11 @@ tgr_status tgr_offer(tgr_draft *draft, json_t *facts, tgr_error *error) {
     return json_array_append_new(draft->outbox.items, facts) == 0 ? TGR_OK : tgr_no_memory(error);
 }
 
+tgr_status tgr_offer_statistics(tgr_draft *draft, json_t *facts, tgr_error *error) {
+    draft->outbox.stay = true;
+    return tgr_offer(draft, facts, error);
+}
+
 double *tgr_offer_numbers(tgr_draft *draft, size_t length) {
     draft->outbox = (tgr_facts){.numbers = tgr_zeros(draft->count, length * sizeof(double)),
                                 .rows = draft->count,
@@ -34,13 +39,6 @@ double tgr_inbox_total(const tgr_draft *draft, size_t index) {
     for (size_t row = 0; row < draft->inbox.rows; row++)
         total += draft->inbox.numbers[row * draft->inbox.length + index];
     return total;
-}
-
-double tgr_inbox_most(const tgr_draft *draft, size_t index) {
-    double most = 0;
-    for (size_t row = 0; row < draft->inbox.rows; row++)
-        most = fmax(most, draft->inbox.numbers[row * draft->inbox.length + index]);
-    return most;
 }
 
 double tgr_inbox_sum(const tgr_draft *draft, const char *key) {
@@ -67,53 +65,55 @@ tgr_status tgr_require_rows(const tgr_draft *draft, const char *name, size_t row
                     draft->min_count, tgr_show_string(name).text);
 }
 
-static tgr_status gather_numbers(const tgr_facts *mine, tgr_group *group, tgr_facts *all,
-                                 tgr_error *error) {
-    size_t *offsets = NULL, row_bytes = mine->length * sizeof(double);
+/* Replaces this rank's rows by those of all ranks, or in a study by one row that is their sum. */
+static tgr_status pool_numbers(tgr_facts *facts, tgr_group *group, tgr_error *error) {
+    if (tgr_group_is_study(group))
+        return tgr_group_sum(group, facts->numbers, facts->length, error);
+    size_t *offsets = NULL, row_bytes = facts->length * sizeof(double);
     char *bytes = NULL;
-    TGR_TRY(
-        tgr_group_allgather(group, mine->numbers, mine->rows * row_bytes, &bytes, &offsets, error));
-    *all = (tgr_facts){.numbers = (double *)bytes,
-                       .rows = offsets[tgr_group_size(group)] / row_bytes,
-                       .length = mine->length};
+    TGR_TRY(tgr_group_allgather(group, facts->numbers, facts->rows * row_bytes, &bytes, &offsets,
+                                error));
+    free(facts->numbers);
+    facts->numbers = (double *)bytes;
+    facts->rows = offsets[tgr_group_size(group)] / row_bytes;
     free(offsets);
     return TGR_OK;
 }
 
 /* Jansson prints 17 digits, so numbers arrive exact. */
-static tgr_status gather_items(const tgr_facts *mine, tgr_group *group, tgr_facts *all,
-                               tgr_error *error) {
-    char *text = json_dumps(mine->items, JSON_COMPACT), *texts = NULL;
+static tgr_status pool_items(tgr_facts *facts, tgr_group *group, tgr_error *error) {
+    char *text = json_dumps(facts->items, JSON_COMPACT), *texts = NULL;
     size_t *offsets = NULL;
     tgr_status status =
         tgr_group_allgather(group, text, text ? strlen(text) : 0, &texts, &offsets, error);
     free(text);
     TGR_TRY(status);
-    all->items = json_array();
+    json_decref(facts->items);
+    facts->items = json_array();
     for (int rank = 0; status == TGR_OK && rank < tgr_group_size(group); rank++) {
         json_t *items =
             json_loadb(texts + offsets[rank], offsets[rank + 1] - offsets[rank], 0, NULL);
-        if (json_array_extend(all->items, items) != 0)
+        if (json_array_extend(facts->items, items) != 0)
             status = tgr_no_memory(error);
         json_decref(items);
     }
     free(texts);
     free(offsets);
-    return tgr_group_agree(group, status, error);
+    return status;
 }
 
-tgr_status tgr_deliver(tgr_draft *draft, tgr_group *group, tgr_error *error) {
-    tgr_facts mine = draft->outbox;
-    if (!mine.items && !mine.numbers)
-        return TGR_OK;
-    tgr_facts_release(&draft->inbox);
+tgr_status tgr_deliver(tgr_draft *draft, tgr_group *group, const char *subject, tgr_error *error) {
+    tgr_facts mine = draft->outbox, *inbox = &draft->inbox;
     draft->outbox = (tgr_facts){0};
-    if (!group) {
-        draft->inbox = mine;
-        return TGR_OK;
+    if (mine.items) {
+        json_decref(inbox->items);
+        inbox->items = mine.items;
+    } else {
+        free(inbox->numbers);
+        *inbox = (tgr_facts){inbox->items, mine.numbers, mine.rows, mine.length, false};
     }
-    tgr_status status = mine.items ? gather_items(&mine, group, &draft->inbox, error)
-                                   : gather_numbers(&mine, group, &draft->inbox, error);
-    tgr_facts_release(&mine);
-    return status;
+    if (!group || (draft->study_site && mine.stay))
+        return TGR_OK;
+    tgr_study_subject(group, subject);
+    return (mine.items ? pool_items : pool_numbers)(inbox, group, error);
 }

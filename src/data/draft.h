@@ -3,6 +3,7 @@
  * A step never communicates. It may offer facts about each of its parts, and the next step finds
  * the facts of all parts of all ranks, in order. So every rank decides alike, and several files in
  * one process give the same bits as one file on each rank. Nothing else of a part leaves its rank.
+ * In a study, the next step finds only the sum of all parts' numbers: see study.h.
  */
 #ifndef TGR_DATA_DRAFT_H
 #define TGR_DATA_DRAFT_H
@@ -19,6 +20,7 @@ typedef struct {
     json_t *items;
     double *numbers;
     size_t rows, length;
+    bool stay; /* in a study, these reach only the site's own inbox */
 } tgr_facts;
 
 typedef struct {
@@ -28,6 +30,7 @@ typedef struct {
     const tgr_settings *settings;
     tgr_data_use purpose;
     size_t min_count; /* the fewest rows that a fact may describe; 1 unless the data is private */
+    size_t largest_min_count; /* of all ranks, for what they must decide alike */
     tgr_facts outbox, inbox;
     tgr_notes *notes; /* those that every rank makes alike */
 
@@ -49,22 +52,30 @@ typedef struct {
     size_t rank, ranks;
     size_t first_site;    /* the number of this process's first part among those of all ranks */
     size_t *intercept_of; /* per kept row: its site among the encoding's, or TGR_NO_WORD */
+
+    /* For a study. The tallies are per field, and list the categories of all sites. */
+    const char *study_site; /* this site's name; NULL outside a study */
+    bool dry_run;
+    json_t *own_tallies, *all_tallies;
 } tgr_draft;
 
 /* Puts `facts` into the outbox, which takes them over. NULL stands for no memory. */
 tgr_status tgr_offer(tgr_draft *draft, json_t *facts, tgr_error *error);
 
+/* The same for facts that describe a part's rows, and so must not leave a site of a study. */
+tgr_status tgr_offer_statistics(tgr_draft *draft, json_t *facts, tgr_error *error);
+
 /* Puts `length` zeros per part into the outbox, to be filled. NULL without memory. */
 double *tgr_offer_numbers(tgr_draft *draft, size_t length);
 
-/* Moves the outboxes of all ranks, if there is anything in them, into the inbox. Collective. */
-tgr_status tgr_deliver(tgr_draft *draft, tgr_group *group, tgr_error *error);
+/* Moves the outboxes of all ranks into the inbox, where they replace the facts of their kind.
+ * `subject` is for a study's log. Collective, but the ranks have yet to agree on its status. */
+tgr_status tgr_deliver(tgr_draft *draft, tgr_group *group, const char *subject, tgr_error *error);
 
 void tgr_facts_release(tgr_facts *facts);
 
-/* The sum and the maximum over all parts of the number that each offered at `index`. */
+/* The sum over all parts of the number that each offered at `index`. */
 double tgr_inbox_total(const tgr_draft *draft, size_t index);
-double tgr_inbox_most(const tgr_draft *draft, size_t index);
 
 /* The sum over the inbox's JSON objects of their number `key`. */
 double tgr_inbox_sum(const tgr_draft *draft, const char *key);
@@ -81,7 +92,9 @@ size_t tgr_kept_rows(const tgr_draft *draft);
 
 /* The name of one of this process's sites: a value of the sites' column, or else a part's. */
 static inline const char *tgr_site_name(const tgr_draft *draft, size_t site) {
-    return draft->sites.count ? tgr_words_at(&draft->sites, site) : draft->parts[site].name;
+    return draft->sites.count  ? tgr_words_at(&draft->sites, site)
+           : draft->study_site ? draft->study_site
+                               : draft->parts[site].name;
 }
 
 /* A part's column for a field, which it must have. */

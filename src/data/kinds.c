@@ -17,11 +17,18 @@ static const double id_share = 0.9;
  * ids of patients who came several times. */
 enum { ID_VISITS = 4 };
 
+/* Whether any part is past a bound can be found by a sum, which a study can mask. A maximum cannot.
+ */
+enum { ONE, FEWER_THAN_IDS, FEW, MOST, BOUNDS };
+static const double bounds[BOUNDS] = {1, FEWEST_IDS - 1, TGR_FEW_CATEGORIES, TGR_MAX_CATEGORIES};
+
 /* What a part tells of a column: its cells of each tgr_cell_kind, and then these. */
 enum {
     DIFFERENT_WORDS = TGR_CELL_KINDS,
     DIFFERENT_VALUES,
-    OTHER_THAN_CODES, /* 1 if it has a word that is not two capitals */
+    WORDS_PAST,                       /* per bound: 1 if it has more different words than that */
+    VALUES_PAST = WORDS_PAST + BOUNDS, /* the same for values */
+    OTHER_THAN_CODES = VALUES_PAST + BOUNDS, /* 1 if it has a word that is not two capitals */
     OTHER_THAN_DAYS,  /* 1 if it has a number that is no date such as 20240201 */
     ALIKE,      /* 1 if it has few values, of which two are spelled apart but are one double */
     SUBCODES,   /* 1 if two such have a fraction and both recur, as 250.1 and 250.10 would */
@@ -30,9 +37,9 @@ enum {
     CENSUS_LENGTH = DATE_ORDER + TGR_DATE_ORDERS
 };
 
-/* The sums and the maxima of those numbers over all parts. */
+/* The sums of those numbers over all parts. */
 typedef struct {
-    double total[CENSUS_LENGTH], most[CENSUS_LENGTH];
+    double total[CENSUS_LENGTH];
     double words, numbers, quantities; /* cells */
 } census;
 
@@ -75,6 +82,10 @@ static void take_census(const tgr_part *part, size_t c, double *facts) {
         find_alike(column, facts);
     if (column->overflowed)
         facts[DIFFERENT_WORDS] = facts[DIFFERENT_VALUES] = TGR_MAX_CATEGORIES + 1;
+    for (int bound = 0; bound < BOUNDS; bound++) {
+        facts[WORDS_PAST + bound] = facts[DIFFERENT_WORDS] > bounds[bound];
+        facts[VALUES_PAST + bound] = facts[DIFFERENT_VALUES] > bounds[bound];
+    }
     for (size_t r = 0; cells[TGR_CELL_NUMBER] > 0 && r < part->rows && !facts[OTHER_THAN_DAYS];
          r++) {
         double value = tgr_part_value(part, r, c);
@@ -98,10 +109,8 @@ tgr_status tgr_offer_census(tgr_draft *draft, tgr_error *error) {
 
 static census census_of(const tgr_draft *draft, size_t field) {
     census c = {0};
-    for (size_t i = 0; i < CENSUS_LENGTH; i++) {
+    for (size_t i = 0; i < CENSUS_LENGTH; i++)
         c.total[i] = tgr_inbox_total(draft, field * CENSUS_LENGTH + i);
-        c.most[i] = tgr_inbox_most(draft, field * CENSUS_LENGTH + i);
-    }
     c.words = c.total[TGR_CELL_WORD];
     c.numbers = c.total[TGR_CELL_NUMBER] + c.total[TGR_CELL_PADDED];
     c.quantities = c.numbers + c.total[TGR_CELL_DATE];
@@ -118,17 +127,22 @@ static bool is_named_id(const tgr_draft *draft, size_t field) {
            strcasecmp(end, "_id") == 0 || strcasecmp(end, " id") == 0;
 }
 
-/* `different` is DIFFERENT_WORDS or DIFFERENT_VALUES, and `cells` those that hold them. */
+/* `different` is DIFFERENT_WORDS or DIFFERENT_VALUES. */
+static bool some_part_is_past(const census *c, int different, int bound) {
+    return c->total[(different == DIFFERENT_WORDS ? WORDS_PAST : VALUES_PAST) + bound] > 0;
+}
+
+/* `cells` are those that hold the different words or values. */
 static bool names_rows(const census *c, int different, double cells) {
-    return c->most[different] > TGR_MAX_CATEGORIES ||
-           (c->most[different] >= FEWEST_IDS && c->total[different] > id_share * cells);
+    return some_part_is_past(c, different, MOST) ||
+           (some_part_is_past(c, different, FEWER_THAN_IDS) && c->total[different] > id_share * cells);
 }
 
 static bool looks_like_ids(const tgr_draft *draft, size_t field, const census *c) {
-    bool guarded = draft->min_count > 1;
-    double rows_each = guarded ? ID_VISITS * (double)draft->min_count : 2;
+    bool guarded = draft->largest_min_count > 1;
+    double rows_each = guarded ? ID_VISITS * (double)draft->largest_min_count : 2;
     return names_rows(c, DIFFERENT_WORDS, c->words) ||
-           (c->most[DIFFERENT_WORDS] > TGR_FEW_CATEGORIES &&
+           (some_part_is_past(c, DIFFERENT_WORDS, FEW) &&
             (rows_each * c->total[DIFFERENT_WORDS] > c->words ||
              (guarded && is_named_id(draft, field))));
 }
@@ -173,7 +187,7 @@ static tgr_status judge_padded(tgr_draft *draft, size_t field, const census *c, 
     if (!label && (is_named_id(draft, field) || (unique && field == 0)) &&
         tgr_leave_out_ids(draft, field))
         return TGR_OK;
-    if (unique || c->most[DIFFERENT_VALUES] > TGR_FEW_CATEGORIES)
+    if (unique || some_part_is_past(c, DIFFERENT_VALUES, FEW))
         return refuse_padded(draft, field, error);
     *text = true;
     tgr_note(draft->notes,
@@ -191,7 +205,7 @@ static tgr_status judge_text(tgr_draft *draft, size_t field, const census *c, bo
     if (choice->numeric || (label && tgr_is_threshold(draft->settings->positive)))
         return TGR_OK;
     /* One word among numbers is a slip or a mark for "missing", however often it occurs. */
-    bool one_word = c->quantities > 0 && c->most[DIFFERENT_WORDS] == 1;
+    bool one_word = c->quantities > 0 && c->total[DIFFERENT_WORDS] > 0 && !some_part_is_past(c, DIFFERENT_WORDS, ONE);
     /* Classes are text whatever they spell, if they were handed over as text or a double would
      * merge them. */
     bool classes =

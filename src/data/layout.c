@@ -1,6 +1,6 @@
 /* Agreeing on one list of columns, or on one width and index base, for all parts. */
 #include "base/memory.h"
-#include "data/steps.h"
+#include "data/study.h"
 
 static const size_t deciding_options[] = {
     TGR_FIELD(label),       TGR_FIELD(ignore),    TGR_FIELD(features),   TGR_FIELD(categorical),
@@ -19,18 +19,39 @@ static json_t *settings(const tgr_options *options) {
     return values;
 }
 
+/* A site tells no count. The study file has its options, save those that are its own. */
+static tgr_status offer_site_layout(tgr_draft *draft, int extras, tgr_error *error) {
+    const tgr_part *part = draft->parts;
+    const tgr_table *matrix = &part->matrix;
+    bool dense = part->is_matrix &&
+                 (!matrix->first || tgr_mostly_filled((double)tgr_table_start(matrix, matrix->rows),
+                                                      (double)matrix->rows, (double)matrix->columns));
+    json_t *names = NULL;
+    TGR_TRY(tgr_named_columns(draft, part, &names, error));
+    return tgr_offer(
+        draft,
+        json_pack("{s:s, s:s, s:b, s:I, s:i, s:i, s:o, s:b, s:i, s:I}", "name", draft->study_site,
+                  "format", part->format, "matrix", part->is_matrix, "width",
+                  (json_int_t)(part->is_matrix ? matrix->columns : part->width), "dense", dense,
+                  "zero_based", part->least_index == 0, "names", names, "row_names",
+                  part->row_names, "extras", extras, "min_count", (json_int_t)draft->min_count),
+        error);
+}
+
 tgr_status tgr_offer_layout(tgr_draft *draft, tgr_error *error) {
     for (size_t p = 0; p < draft->count; p++) {
         const tgr_part *part = &draft->parts[p];
         const tgr_table *matrix = &part->matrix;
         if (part->is_matrix && part->width == 0)
             return tgr_fail(error, TGR_INVALID, "%s has no labels", part->name);
-        json_t *names = json_array();
-        for (size_t c = 0; c < part->names.count; c++)
-            tgr_push(&names, json_string(tgr_words_at(&part->names, c)));
         int extras = 0;
         for (tgr_extra extra = 0; extra < TGR_EXTRAS; extra++)
             extras |= (part->extras[extra] != NULL) << extra;
+        if (draft->study_site)
+            return offer_site_layout(draft, extras, error);
+        json_t *names = json_array();
+        for (size_t c = 0; c < part->names.count; c++)
+            tgr_push(&names, json_string(tgr_words_at(&part->names, c)));
         json_t *facts = json_pack(
             "{s:s, s:s, s:b, s:I, s:I, s:I, s:i, s:i, s:o, s:b, s:o, s:i}", "name", part->name,
             "format", part->format, "matrix", part->is_matrix, "rows", (json_int_t)part->rows,
@@ -44,7 +65,8 @@ tgr_status tgr_offer_layout(tgr_draft *draft, tgr_error *error) {
 }
 
 static const char *text_of(const json_t *layout, const char *key) {
-    return json_string_value(json_object_get(layout, key));
+    const char *text = json_string_value(json_object_get(layout, key));
+    return text ? text : "";
 }
 
 static size_t width_of(const json_t *layout) {
@@ -58,7 +80,7 @@ static bool has_names(const json_t *layout) {
 static tgr_status check_alike(const json_t *first, const json_t *layout, bool any_width,
                               tgr_error *error) {
     const char *name = text_of(layout, "name"), *first_name = text_of(first, "name");
-    for (size_t i = 0; i < TGR_LENGTH(deciding_options); i++)
+    for (size_t i = 0; i < json_array_size(json_object_get(first, "settings")) && i < TGR_LENGTH(deciding_options); i++)
         if (!json_equal(json_array_get(json_object_get(first, "settings"), i),
                         json_array_get(json_object_get(layout, "settings"), i)))
             return tgr_fail(error, TGR_INVALID, "the ranks differ in the option --%s",
@@ -90,8 +112,9 @@ static tgr_status choose_width(tgr_draft *draft, tgr_error *error) {
         encoding->features -= (size_t)encoding->index_base;
     }
     draft->dense = tgr_inbox_sum(draft, "dense") > 0 ||
-                   tgr_mostly_filled(tgr_inbox_sum(draft, "entries"), tgr_inbox_sum(draft, "rows"),
-                                     (double)encoding->features);
+                   (!draft->study_site &&
+                    tgr_mostly_filled(tgr_inbox_sum(draft, "entries"), tgr_inbox_sum(draft, "rows"),
+                                      (double)encoding->features));
     return encoding->features ? TGR_OK
                               : tgr_fail(error, TGR_INVALID, "%s has labels but no features",
                                          draft->parts[0].name);
@@ -101,7 +124,7 @@ static tgr_status take_names(tgr_draft *draft, const json_t *layout, tgr_error *
     const json_t *names = json_object_get(layout, "names");
     for (size_t c = 0; c < json_array_size(names); c++) {
         const char *name = json_string_value(json_array_get(names, c));
-        if (tgr_words_add(&draft->encoding->names, name, strlen(name)) != c)
+        if (!name || tgr_words_add(&draft->encoding->names, name, strlen(name)) != c)
             return tgr_no_memory(error);
     }
     draft->row_names = json_is_true(json_object_get(layout, "row_names"));
@@ -118,6 +141,11 @@ tgr_status tgr_choose_columns(tgr_draft *draft, tgr_error *error) {
     for (size_t i = 0; i < json_array_size(draft->inbox.items); i++)
         TGR_TRY(check_alike(first, json_array_get(draft->inbox.items, i), any_width, error));
     draft->all_parts = json_array_size(draft->inbox.items);
+    draft->largest_min_count = draft->min_count;
+    for (size_t i = 0; i < draft->all_parts; i++) {
+        const json_t *told = json_object_get(json_array_get(draft->inbox.items, i), "min_count");
+        draft->largest_min_count = TGR_MAX(draft->largest_min_count, (size_t)json_integer_value(told));
+    }
     bool matrix = draft->parts[0].is_matrix;
     draft->encoding = tgr_encoding_new(matrix ? 1 : width_of(first));
     draft->data->encoding = tgr_encoding_retain(draft->encoding);

@@ -139,7 +139,7 @@ static void push_profiles(const survey *s, json_t **profiles) {
         for (size_t i = 0; columns && i < s->width; i++)
             tgr_push(&columns, column_json(s, i, &s->summaries[site * s->width + i]));
         tgr_push(profiles, json_pack("{s:s, s:I, s:b, s:o}", "name",
-                                     part->site ? tgr_words_at(&s->draft->sites, site) : part->name,
+                                     tgr_site_name(s->draft, part->site ? site : (size_t)(part - s->draft->parts)),
                                      "rows", (json_int_t)s->rows[site], "events",
                                      positives && positives[site] > 0, "columns", columns));
     }
@@ -170,7 +170,7 @@ static tgr_status profile_part(const tgr_draft *draft, const tgr_part *part, jso
     s.width =
         s.fields + (matrix->first || matrix->columns > MOST_MATRIX_COLUMNS ? 0 : matrix->columns);
     size_t all_sites = s.sites * draft->all_parts;
-    if (all_sites < 2 || all_sites * s.width > MOST_PROFILE_COLUMNS)
+    if ((all_sites < 2 && !draft->dry_run) || all_sites * s.width > MOST_PROFILE_COLUMNS)
         return TGR_OK;
     bool ok = start_survey(&s);
     for (size_t r = 0; ok && r < part->rows; r++)
@@ -191,7 +191,7 @@ tgr_status tgr_offer_profiles(tgr_draft *draft, tgr_error *error) {
     for (size_t p = 0; p < draft->count; p++) {
         json_t *profiles = json_array();
         tgr_status status = profile_part(draft, &draft->parts[p], &profiles, error);
-        TGR_TRY(tgr_offer(draft, profiles, error));
+        TGR_TRY(tgr_offer_statistics(draft, profiles, error));
         TGR_TRY(status);
     }
     return TGR_OK;

@@ -28,6 +28,12 @@ tgr_step tgr_offer_site_names, tgr_choose_site_intercepts;          /* site_inte
 tgr_step tgr_place_rows_at_sites, tgr_add_site_intercepts;          /* site_intercepts.c */
 tgr_step tgr_choose_references;                                     /* references.c */
 tgr_step tgr_encode_rows;                                           /* encode.c */
-tgr_step tgr_offer_report, tgr_describe;                            /* describe.c */
+tgr_step tgr_offer_report, tgr_offer_report_counts, tgr_describe;   /* describe.c */
+
+/* These do nothing outside a study. */
+tgr_step tgr_check_site_data, tgr_check_named_columns;      /* study.c */
+tgr_step tgr_offer_category_names, tgr_offer_category_rows; /* study_categories.c */
+tgr_step tgr_take_category_rows;                            /* study_categories.c */
+tgr_step tgr_offer_pooled_profile, tgr_take_pooled_profile; /* study_profiles.c */
 
 #endif

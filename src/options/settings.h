@@ -68,6 +68,7 @@ typedef struct {
     tgr_index_base_setting index_base;
     tgr_date_order_setting date_order;
     int64_t min_count;
+    double rows_per_parameter;
     const char *encoding, *split, *problem;
 
     const char *model;

@@ -7,13 +7,19 @@
 
 tgr_status tgr_score_rows(const tgr_assignment *job, const double *user, tgr_data *data,
                           tgr_evaluation **scores, tgr_error *error) {
+    /* Pooling would show each site's scores, so a site of a study scores its own rows. */
+    bool alone = tgr_group_is_study(job->host.group);
+    tgr_notes *notes = alone ? tgr_notes_new() : NULL;
+    tgr_note(notes, "These scores are of this site's rows alone.");
     tgr_evaluation_job rows = {.shape = &job->risk->user_shape,
                                .stored = user,
                                .data = &data,
                                .count = 1,
-                               .group = data && data->per_rank ? job->host.group : NULL,
-                               .threads = job->host.threads};
+                               .group = data && data->per_rank && !alone ? job->host.group : NULL,
+                               .threads = job->host.threads,
+.notes = notes};
     tgr_status status = data ? tgr_evaluate(&rows, scores, error) : TGR_OK;
+    tgr_notes_free(notes);
     if (status == TGR_INVALID)
         tgr_note(job->notes, "There are no scores, since a prediction overflows.");
     return tgr_group_agree(job->host.group, status == TGR_INVALID ? TGR_OK : status, error);

@@ -16,6 +16,7 @@
 #include "risk/mlp.h"
 #include "solver/identity.h"
 #include "solver/setting.h"
+#include "solver/site.h"
 #include "solver/statistics.h"
 #include "trackgrad/network.h"
 
@@ -58,13 +59,15 @@ static tgr_status choose_kernels(tgr_assignment *job, tgr_error *error) {
     double place = strcmp((*kernels)->isa, best_first[0]) == 0
                        ? 0
                        : 1 + (strcmp((*kernels)->isa, best_first[1]) != 0);
+    tgr_study_subject(job->host.group, "The processor's instruction set, so that all round alike");
     TGR_TRY(tgr_group_max(job->host.group, &place, 1, error));
     TGR_TRY(tgr_choose_kernels(best_first[(int)place], TGR_F64, &job->host.wide, error));
     return tgr_choose_kernels(best_first[(int)place], precision, kernels, error);
 }
 
 static tgr_status load_method(tgr_assignment *job, tgr_error *error) {
-    TGR_TRY(tgr_method_load(tgr_chosen_method(job->options), &job->method, error));
+    bool newton = tgr_study_defaults_to_newton(job->host.group, job->options);
+    TGR_TRY(tgr_method_load(newton ? "newton" : tgr_chosen_method(job->options), &job->method, error));
     job->newton = tgr_method_traits_of(job->method)->newton;
     return TGR_OK;
 }
@@ -83,7 +86,9 @@ static tgr_status prefer_newton(tgr_assignment *job, tgr_error *error) {
 static tgr_status default_network(const tgr_assignment *job, const tgr_data *data, char *spec,
                                   size_t size, tgr_error *error) {
     double nodes = TGR_MAX(DEFAULT_NODES, tgr_group_size(job->host.group));
-    if (data && (data->per_rank || data->sites)) {
+    if (tgr_group_is_study(job->host.group)) {
+        nodes = tgr_group_size(job->host.group);
+    } else if (data && (data->per_rank || data->sites)) {
         nodes = (double)TGR_MAX(data->sites, 1);
         TGR_TRY(tgr_group_sum(data->per_rank ? job->host.group : NULL, &nodes, 1, error));
     } else if (data) {
@@ -160,9 +165,26 @@ static tgr_status specify_risk(const tgr_assignment *job, const tgr_data *data, 
     return check_memory(job, (double)tgr_shape_offset(&used, used.layers), error);
 }
 
+/* A site of a study scores its own test rows, and nothing of them leaves it. */
+static tgr_status read_site_test_set(tgr_assignment *job, const tgr_data *data, tgr_error *error) {
+    tgr_group *group = job->host.group;
+    tgr_options *options = NULL;
+    tgr_status status = tgr_options_copy(job->options, &options, error);
+    if (status == TGR_OK && job->settings->site_intercepts && !job->settings->at_site)
+        status =
+            tgr_options_set(options, "at-site", tgr_study_site(group, tgr_group_rank(group)), error);
+    if (status == TGR_OK)
+        status = tgr_data_read_test(job->settings->test, data->encoding, options, NULL, &job->test,
+                                    error);
+    tgr_options_free(options);
+    return status;
+}
+
 static tgr_status take_test_set(tgr_assignment *job, const tgr_problem *problem, tgr_error *error) {
     const tgr_data *data = problem->data;
     tgr_data *given = problem->test;
+    if (!given && job->settings->test && tgr_group_is_study(job->host.group))
+        return read_site_test_set(job, data, error);
     if (!given && job->settings->test)
         return tgr_data_read_test(job->settings->test, data->encoding, job->options,
                                   job->host.group, &job->test, error);
@@ -190,6 +212,8 @@ static tgr_status make_risk(tgr_assignment *job, const tgr_problem *problem, tgr
     tgr_risk_spec spec = {0};
     tgr_shards shards = {0};
     tgr_status status = specify_risk(job, data, &spec, error);
+    if (status == TGR_OK)
+        status = tgr_admit_model(job->host.group, job->options, data, &spec.shape, error);
     if (status == TGR_OK)
         status = tgr_split(data, job->settings->split,
                            data->per_rank ? job->host.local_count : job->host.nodes, job->host.seed,

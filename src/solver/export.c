@@ -17,7 +17,11 @@
 enum { BLOCK_BYTES = 1 << 20 };
 
 tgr_status tgr_export_mean(tgr_run *run, double **user, tgr_error *error) {
-    TGR_TRY(tgr_monitor_mean(&run->course.monitor, error));
+    tgr_course *course = &run->course;
+    if (course->common)
+        memcpy(course->monitor.x, course->common, course->objective->dimension * sizeof(double));
+    else
+        TGR_TRY(tgr_monitor_mean(&course->monitor, error));
     if (!(*user = tgr_aligned(tgr_run_dimension(run), sizeof(double))))
         return tgr_no_memory(error);
     if (tgr_run_inference(run)) /* the model is then the table's, to the last digit */

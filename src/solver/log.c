@@ -31,9 +31,12 @@ tgr_status tgr_count_totals(tgr_run *run, double *metrics, tgr_error *error) {
     metrics[TGR_METRIC_BYTES_SENT] = traffic.bytes;
     metrics[TGR_METRIC_WIRE_MESSAGES] -= history->measuring_messages;
     metrics[TGR_METRIC_WIRE_BYTES] += traffic.reduced_bytes - history->measuring_bytes;
-    TGR_TRY(tgr_group_sum(group, &metrics[TGR_METRIC_MESSAGES_SENT],
-                          TGR_METRIC_CONTROL_BYTES - TGR_METRIC_MESSAGES_SENT, error));
     const tgr_assignment *job = &run->job;
+    if (!job->newton) { /* which exchanges nothing */
+        tgr_study_subject(group, "The messages and bytes that this site has sent");
+        TGR_TRY(tgr_group_sum(group, &metrics[TGR_METRIC_MESSAGES_SENT],
+                              TGR_METRIC_CONTROL_BYTES - TGR_METRIC_MESSAGES_SENT, error));
+    }
     double tree_messages = 2.0 * (job->host.nodes - 1); /* up and down each link of the tree */
     metrics[TGR_METRIC_EXCHANGES] = traffic.exchanges;
     metrics[TGR_METRIC_CONTROL_BYTES] = tree_messages * job->ledger.numbers * sizeof(double);
@@ -45,6 +48,13 @@ tgr_status tgr_count_totals(tgr_run *run, double *metrics, tgr_error *error) {
     double checking = !run->course.rule.tuned; /* an automatic step is steered by its sums */
     metrics[TGR_METRIC_METHOD_ROUNDS] =
         metrics[TGR_METRIC_ROUNDS] - checking * job->ledger.sums * job->hops_of_sum;
+    if (tgr_group_is_study(group)) { /* which counts what its links really carried */
+        tgr_study_cost cost = tgr_study_cost_of(group);
+        metrics[TGR_METRIC_CONTROL_BYTES] = cost.bytes;
+        metrics[TGR_METRIC_ROUNDS] = traffic.exchanges - traffic.means + cost.hops;
+        if (run->course.rule.tuned)
+            metrics[TGR_METRIC_METHOD_ROUNDS] = metrics[TGR_METRIC_ROUNDS];
+    }
     metrics[TGR_METRIC_METHOD_GRADIENTS] =
         metrics[TGR_METRIC_GRADIENTS] - checking * job->ledger.gradients;
     metrics[TGR_METRIC_SECONDS] = tgr_loop_seconds(history);

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "solver/check.h"
 #include "solver/decay.h"
 #include "solver/identity.h"
@@ -60,6 +61,7 @@ static tgr_status identify(tgr_run *run, const tgr_problem *problem, tgr_error *
     if (data && !data->per_rank)
         tgr_identify(run->identity, "the data", rows);
     TGR_TRY(tgr_ranks_match(job->host.group, run->identity, error));
+    tgr_study_expect(job->host.group, tgr_number((double)job->objective->user_dimension).text);
     if (data && data->per_rank)
         tgr_identify(run->identity, "the data", rows);
     return TGR_OK;
@@ -267,6 +269,8 @@ tgr_status tgr_run_new(const tgr_problem *problem, const tgr_options *options, t
     made->history.loop_began = NAN;
     tgr_status status =
         tgr_group_agree(problem->group, set_up(made, problem, options, error), error);
+    if (status == TGR_OK && !made->job.newton && tgr_group_is_study(problem->group))
+        status = tgr_group_confirm(problem->group, status, error); /* an exchange carries no news */
     made->history.setup_seconds = tgr_clock() - began;
     if (status == TGR_OK)
         *run = made;

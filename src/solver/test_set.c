@@ -75,7 +75,8 @@ tgr_status tgr_score_test_set(tgr_run *run, const double *mean, bool by_node, do
         return tgr_no_memory(error);
     scorer s = {job, space, space + dimension, space + dimension + user};
     tgr_status status = score_mean(&s, mean, metrics, error);
-    if (status == TGR_OK && by_node)
+    /* The worst node's score would show one site's to the others. */
+    if (status == TGR_OK && by_node && !tgr_group_is_study(job->host.group))
         status = score_nodes(&s, run, metrics, error);
     free(space);
     return status;

@@ -1,0 +1,22 @@
+/* How the steps differ in a study, where a site's facts do not simply go to all others. Numbers are
+ * summed under masks. A JSON fact either is open and holds no statistic, or stays at its site. */
+#ifndef TGR_DATA_STUDY_H
+#define TGR_DATA_STUDY_H
+
+#include "data/steps.h"
+
+/* What a step's facts are, in the words of the log of what left the site. */
+const char *tgr_subject_of(tgr_step *step);
+
+/* Whether a step judges all sites together, so that a dry run has to leave it out. */
+bool tgr_needs_other_sites(tgr_step *step);
+
+/* Whether the study's options name a column of a part, given their `choices` in its own header. */
+bool tgr_is_named(const tgr_choices *choices, size_t column);
+
+/* The part's header as a JSON array, with a stand-in for each column that the study does not name.
+ */
+tgr_status tgr_named_columns(const tgr_draft *draft, const tgr_part *part, json_t **names,
+                             tgr_error *error);
+
+#endif
