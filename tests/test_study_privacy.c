@@ -63,8 +63,8 @@ typedef struct {
     answer answers[MOST_SITES];
 } fits;
 
-static tgr_status fit(const char *const *paths, size_t count, const tgr_options *options,
-                      site *own, answer *found, tgr_error *why) {
+static tgr_status fit(const char *const *paths, size_t count, const tgr_options *options, site *own,
+                      answer *found, tgr_error *why) {
     tgr_problem problem = {.group = own ? &own->group : NULL};
     TGR_TRY(tgr_data_read(paths, count, options, problem.group, &problem.data, why));
     char *description = NULL;
@@ -132,8 +132,8 @@ static void assert_like_pooled(const study *s, const char *pooled_words, double 
 
 static void a_logistic_fit_takes_at_most_40_rounds(void **state) {
     (void)state;
-    const char *const cases[] = {COLUMNS "inference", COLUMNS "inference robust positive=1", COLUMNS,
-                                 COLUMNS "l2=0", COLUMNS "inference site-intercepts"};
+    const char *const cases[] = {COLUMNS "inference", COLUMNS "inference robust positive=1",
+                                 COLUMNS, COLUMNS "l2=0", COLUMNS "inference site-intercepts"};
     for (size_t k = 0; k < TGR_LENGTH(cases); k++) {
         study s = {.size = k == 0 ? MOST_SITES : SITES};
         char pooled[256];
@@ -226,7 +226,8 @@ static void a_site_receives_no_other_sites_share(void **state) {
             }
             assert_true(has_received(own, "\"surgery\"", 9));
             for (const site_file *other = files; other < files + SITES; other++) {
-                const double shares[] = {other->rows, other->ages, other->doses, other->deaths,
+                const double shares[] = {other->rows,       other->ages,
+                                         other->doses,      other->deaths,
                                          other->in_surgery, other->ages / other->rows};
                 for (size_t k = 0; k < TGR_LENGTH(shares); k++)
                     assert_false(has_received_number(own, shares[k]));
@@ -270,7 +271,7 @@ static void each_site_keeps_its_own_limits(void **state) {
     FILE *file = fopen(files[1].path, "w"); /* the numbers name other columns here */
     fputs("age,surname,dose,ward,diagnosis,died\n50,Smith,1,icu,mumps,0\n", file);
     fclose(file);
-    assert_stops("label=6 features=2-4", "", 1, "has no column 'age'");
+    assert_stops("label=6 features=2-4", "", 1, "'age', which is at another place");
     write_files(state);
 }
 

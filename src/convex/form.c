@@ -95,7 +95,8 @@ tgr_form tgr_choose_newton_form(const tgr_risk *risk, tgr_precondition_setting w
         tgr_risk_inputs(risk) > MOST_BLOCK)
         return TGR_DIAGONAL;
     /* Each step of conjugate gradients is a round, and a study's rounds are slow. */
-    full = full || (tgr_group_is_study(risk->base.host.group) && risk->base.dimension <= MOST_WHOLE_IN_STUDY);
+    full = full || (tgr_group_is_study(risk->base.host.group) &&
+                    risk->base.dimension <= MOST_WHOLE_IN_STUDY);
     if (risk->base.dimension <= MOST_BLOCK && (full || beats_conjugate_gradients(risk, TGR_WHOLE)))
         return TGR_WHOLE;
     /* A block that the classes share saves too few steps to repay its products. */

@@ -2,7 +2,7 @@
 #include "data/build.h"
 
 #include "base/memory.h"
-#include "data/study.h"
+#include "data/steps.h"
 
 // clang-format off
 static tgr_step *const inferring_steps[] = {
@@ -36,6 +36,39 @@ static tgr_step *const applying_steps[] = {
     tgr_offer_report,     tgr_offer_report_counts,                   tgr_describe,       NULL};
 // clang-format on
 
+/* What a step's facts are, in the words of a study's log of what left the site. */
+static const char *subject_of(tgr_step *step) {
+    static const struct {
+        tgr_step *step;
+        const char *subject;
+    } subjects[] = {
+        {tgr_offer_layout, "The format of the data, and the columns that the study names"},
+        {tgr_offer_census, "For each named column, how many cells are numbers, dates, words or "
+                           "missing, and how many different values it has"},
+        {tgr_offer_twins, "For each column of text, whether two spellings are alike"},
+        {tgr_offer_sums, "For each numeric feature, the sum and the number of its values"},
+        {tgr_offer_labels, "Whether the labels are many, whole or small"},
+        {tgr_offer_category_names, "The categories and classes that have --min-count rows here"},
+        {tgr_offer_category_rows, "The rows of each category and class"},
+        {tgr_mark_positives, "Whether this site has the labels of --positive, and others"},
+        {tgr_offer_events, "Whether this site has events"},
+        {tgr_offer_pooled_profile, "For each column, how many values it has and of what size, so "
+                                   "that a site can notice if its units or codes differ"},
+        {tgr_offer_site_names, "This site's name and number of rows, for --site-intercepts"},
+        {tgr_offer_report_counts, "The rows that are used and dropped, the cells that were filled, "
+                                  "and the rows of each class"}};
+    for (size_t k = 0; k < TGR_LENGTH(subjects); k++)
+        if (subjects[k].step == step)
+            return subjects[k].subject;
+    return "Facts about the data";
+}
+
+/* Whether a step judges all sites together, so that a dry run has to leave it out. */
+static bool needs_other_sites(tgr_step *step) {
+    return step == tgr_check_positives || step == tgr_check_events ||
+           step == tgr_choose_site_intercepts;
+}
+
 bool tgr_is_private(const tgr_recipe *recipe) {
     return recipe->need_labels && tgr_settings_of(recipe->options)->min_count > 1 &&
            (recipe->group || recipe->rank_mark || TGR_GIVEN(recipe->options, min_count));
@@ -63,13 +96,13 @@ static tgr_status take_steps(tgr_draft *draft, const tgr_recipe *recipe, tgr_err
     tgr_status status = begin(draft, recipe, error);
     for (tgr_step *const *step = recipe->like ? applying_steps : inferring_steps;
          status == TGR_OK && *step; step++) {
-        if (draft->dry_run && tgr_needs_other_sites(*step))
+        if (draft->dry_run && needs_other_sites(*step))
             continue;
         status = (*step)(draft, error);
         if (status != TGR_OK || (!draft->outbox.items && !draft->outbox.numbers))
             continue;
         TGR_TRY(tgr_group_agree(group, TGR_OK, error));
-        status = tgr_deliver(draft, group, tgr_subject_of(*step), error);
+        status = tgr_deliver(draft, group, subject_of(*step), error);
     }
     return tgr_group_agree(group, status, error);
 }

@@ -63,13 +63,13 @@ tgr_status tgr_offer_report(tgr_draft *draft, tgr_error *error) {
     }
     json_t *remarks = tgr_notes_json(notes);
     tgr_notes_free(notes);
-    return tgr_offer_statistics(draft,
-                     json_pack("{s:I, s:I, s:I, s:I, s:o, s:o, s:o}", "rows",
-                               (json_int_t)draft->data->table.rows, "filled", (json_int_t)filled,
-                               "dropped", (json_int_t)dropped, "weightless", (json_int_t)weightless,
-                               "classes", count_classes(draft), "sites", count_sites(draft),
-                               "notes", remarks),
-                     error);
+    return tgr_offer_statistics(
+        draft,
+        json_pack("{s:I, s:I, s:I, s:I, s:o, s:o, s:o}", "rows",
+                  (json_int_t)draft->data->table.rows, "filled", (json_int_t)filled, "dropped",
+                  (json_int_t)dropped, "weightless", (json_int_t)weightless, "classes",
+                  count_classes(draft), "sites", count_sites(draft), "notes", remarks),
+        error);
 }
 
 /* In a study the report stays at its site, and these of its counts are summed under masks. The
@@ -151,7 +151,8 @@ tgr_status tgr_describe(tgr_draft *draft, tgr_error *error) {
         tgr_push(&counts, json_integer(class_rows(draft, k)));
     for (size_t f = 0; f < encoding->count; f++) {
         const tgr_field *field = &encoding->fields[f];
-        bool unnamed = draft->study_site && draft->choices.columns && !tgr_is_named(&draft->choices, f);
+        bool unnamed =
+            draft->study_site && draft->choices.columns && !tgr_is_named(&draft->choices, f);
         if (field->role == TGR_IGNORED && !unnamed)
             tgr_push(&ignored, json_string(tgr_encoding_name(encoding, f).text));
         if (field->role == TGR_ONE_HOT)

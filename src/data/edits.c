@@ -162,7 +162,7 @@ static tgr_status apply_edit(const tgr_draft *draft, tgr_part *part, size_t fiel
                              row_flags rows, double *used, tgr_error *error) {
     size_t column = part->column_of[field], site = draft->choices.site, count = 0;
     bool everywhere = !rule->site || part_is_site(part, rule->site) ||
- (draft->study_site && strcmp(draft->study_site, rule->site) == 0);
+                      (draft->study_site && strcmp(draft->study_site, rule->site) == 0);
     bool categorical = draft->purpose == TGR_TO_TRAIN
                            ? draft->choices.columns[field].categorical
                            : tgr_trained_field(draft, field)->categories.count > 0;
@@ -263,12 +263,15 @@ tgr_status tgr_check_edits(tgr_draft *draft, tgr_error *error) {
     tgr_status status = list_edits(draft, &list, error);
     for (size_t k = 0; status == TGR_OK && k < list.count; k++) {
         const edit *rule = &list.items[k];
-        bool elsewhere = draft->study_site && rule->site && strcmp(draft->study_site, rule->site) != 0;
+        bool elsewhere =
+            draft->study_site && rule->site && strcmp(draft->study_site, rule->site) != 0;
         if (tgr_inbox_total(draft, k) == 0 && !elsewhere)
             tgr_note(draft->notes, "--%s changed nothing for '%s': no cell of '%s'%s%s has it.",
                      *rule->new ? "recode" : "na", tgr_show_string(rule->old).text,
                      rule->field == EVERY_FIELD ? "*" : tgr_field_title(draft, rule->field).text,
-                     rule->site ? " at a site named " : draft->study_site ? " at this site" : "",
+                     rule->site          ? " at a site named "
+                     : draft->study_site ? " at this site"
+                                         : "",
                      tgr_show_string(rule->site ? rule->site : "").text);
     }
     release(&list);

@@ -26,14 +26,14 @@ static const double bounds[BOUNDS] = {1, FEWEST_IDS - 1, TGR_FEW_CATEGORIES, TGR
 enum {
     DIFFERENT_WORDS = TGR_CELL_KINDS,
     DIFFERENT_VALUES,
-    WORDS_PAST,                       /* per bound: 1 if it has more different words than that */
+    WORDS_PAST,                        /* per bound: 1 if it has more different words than that */
     VALUES_PAST = WORDS_PAST + BOUNDS, /* the same for values */
     OTHER_THAN_CODES = VALUES_PAST + BOUNDS, /* 1 if it has a word that is not two capitals */
-    OTHER_THAN_DAYS,  /* 1 if it has a number that is no date such as 20240201 */
-    ALIKE,      /* 1 if it has few values, of which two are spelled apart but are one double */
-    SUBCODES,   /* 1 if two such have a fraction and both recur, as 250.1 and 250.10 would */
-    LONG_IDS,   /* 1 if two such are too long for a double */
-    DATE_ORDER, /* per tgr_date_order: 1 if its dates allow no other */
+    OTHER_THAN_DAYS, /* 1 if it has a number that is no date such as 20240201 */
+    ALIKE,           /* 1 if it has few values, of which two are spelled apart but are one double */
+    SUBCODES,        /* 1 if two such have a fraction and both recur, as 250.1 and 250.10 would */
+    LONG_IDS,        /* 1 if two such are too long for a double */
+    DATE_ORDER,      /* per tgr_date_order: 1 if its dates allow no other */
     CENSUS_LENGTH = DATE_ORDER + TGR_DATE_ORDERS
 };
 
@@ -135,7 +135,8 @@ static bool some_part_is_past(const census *c, int different, int bound) {
 /* `cells` are those that hold the different words or values. */
 static bool names_rows(const census *c, int different, double cells) {
     return some_part_is_past(c, different, MOST) ||
-           (some_part_is_past(c, different, FEWER_THAN_IDS) && c->total[different] > id_share * cells);
+           (some_part_is_past(c, different, FEWER_THAN_IDS) &&
+            c->total[different] > id_share * cells);
 }
 
 static bool looks_like_ids(const tgr_draft *draft, size_t field, const census *c) {
@@ -205,7 +206,8 @@ static tgr_status judge_text(tgr_draft *draft, size_t field, const census *c, bo
     if (choice->numeric || (label && tgr_is_threshold(draft->settings->positive)))
         return TGR_OK;
     /* One word among numbers is a slip or a mark for "missing", however often it occurs. */
-    bool one_word = c->quantities > 0 && c->total[DIFFERENT_WORDS] > 0 && !some_part_is_past(c, DIFFERENT_WORDS, ONE);
+    bool one_word = c->quantities > 0 && c->total[DIFFERENT_WORDS] > 0 &&
+                    !some_part_is_past(c, DIFFERENT_WORDS, ONE);
     /* Classes are text whatever they spell, if they were handed over as text or a double would
      * merge them. */
     bool classes =

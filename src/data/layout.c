@@ -23,9 +23,10 @@ static json_t *settings(const tgr_options *options) {
 static tgr_status offer_site_layout(tgr_draft *draft, int extras, tgr_error *error) {
     const tgr_part *part = draft->parts;
     const tgr_table *matrix = &part->matrix;
-    bool dense = part->is_matrix &&
-                 (!matrix->first || tgr_mostly_filled((double)tgr_table_start(matrix, matrix->rows),
-                                                      (double)matrix->rows, (double)matrix->columns));
+    bool dense =
+        part->is_matrix &&
+        (!matrix->first || tgr_mostly_filled((double)tgr_table_start(matrix, matrix->rows),
+                                             (double)matrix->rows, (double)matrix->columns));
     json_t *names = NULL;
     TGR_TRY(tgr_named_columns(draft, part, &names, error));
     return tgr_offer(
@@ -80,7 +81,9 @@ static bool has_names(const json_t *layout) {
 static tgr_status check_alike(const json_t *first, const json_t *layout, bool any_width,
                               tgr_error *error) {
     const char *name = text_of(layout, "name"), *first_name = text_of(first, "name");
-    for (size_t i = 0; i < json_array_size(json_object_get(first, "settings")) && i < TGR_LENGTH(deciding_options); i++)
+    for (size_t i = 0; i < json_array_size(json_object_get(first, "settings")) &&
+                       i < TGR_LENGTH(deciding_options);
+         i++)
         if (!json_equal(json_array_get(json_object_get(first, "settings"), i),
                         json_array_get(json_object_get(layout, "settings"), i)))
             return tgr_fail(error, TGR_INVALID, "the ranks differ in the option --%s",
@@ -144,7 +147,8 @@ tgr_status tgr_choose_columns(tgr_draft *draft, tgr_error *error) {
     draft->largest_min_count = draft->min_count;
     for (size_t i = 0; i < draft->all_parts; i++) {
         const json_t *told = json_object_get(json_array_get(draft->inbox.items, i), "min_count");
-        draft->largest_min_count = TGR_MAX(draft->largest_min_count, (size_t)json_integer_value(told));
+        draft->largest_min_count =
+            TGR_MAX(draft->largest_min_count, (size_t)json_integer_value(told));
     }
     bool matrix = draft->parts[0].is_matrix;
     draft->encoding = tgr_encoding_new(matrix ? 1 : width_of(first));

@@ -138,10 +138,12 @@ static void push_profiles(const survey *s, json_t **profiles) {
         json_t *columns = positives ? json_array() : NULL;
         for (size_t i = 0; columns && i < s->width; i++)
             tgr_push(&columns, column_json(s, i, &s->summaries[site * s->width + i]));
-        tgr_push(profiles, json_pack("{s:s, s:I, s:b, s:o}", "name",
-                                     tgr_site_name(s->draft, part->site ? site : (size_t)(part - s->draft->parts)),
-                                     "rows", (json_int_t)s->rows[site], "events",
-                                     positives && positives[site] > 0, "columns", columns));
+        tgr_push(
+            profiles,
+            json_pack("{s:s, s:I, s:b, s:o}", "name",
+                      tgr_site_name(s->draft, part->site ? site : (size_t)(part - s->draft->parts)),
+                      "rows", (json_int_t)s->rows[site], "events", positives && positives[site] > 0,
+                      "columns", columns));
     }
     free(positives);
 }

@@ -1,38 +1,7 @@
-/* A site's own limits on what a study reads, and the words for what leaves. */
+/* A site's own limits on what a study reads. */
 #include "data/study.h"
 
 #include "base/memory.h"
-
-const char *tgr_subject_of(tgr_step *step) {
-    static const struct {
-        tgr_step *step;
-        const char *subject;
-    } subjects[] = {
-        {tgr_offer_layout, "The format of the data, and the columns that the study names"},
-        {tgr_offer_census, "For each named column, how many cells are numbers, dates, words or "
-                           "missing, and how many different values it has"},
-        {tgr_offer_twins, "For each column of text, whether two spellings are alike"},
-        {tgr_offer_sums, "For each numeric feature, the sum and the number of its values"},
-        {tgr_offer_labels, "Whether the labels are many, whole or small"},
-        {tgr_offer_category_names, "The categories and classes that have --min-count rows here"},
-        {tgr_offer_category_rows, "The rows of each category and class"},
-        {tgr_mark_positives, "Whether this site has the labels of --positive, and others"},
-        {tgr_offer_events, "Whether this site has events"},
-        {tgr_offer_pooled_profile, "For each column, how many values it has and of what size, so "
-                                   "that a site can notice if its units or codes differ"},
-        {tgr_offer_site_names, "This site's name and number of rows, for --site-intercepts"},
-        {tgr_offer_report_counts, "The rows that are used and dropped, the cells that were filled, "
-                                  "and the rows of each class"}};
-    for (size_t k = 0; k < TGR_LENGTH(subjects); k++)
-        if (subjects[k].step == step)
-            return subjects[k].subject;
-    return "Facts about the data";
-}
-
-bool tgr_needs_other_sites(tgr_step *step) {
-    return step == tgr_check_positives || step == tgr_check_events ||
-           step == tgr_choose_site_intercepts;
-}
 
 bool tgr_is_named(const tgr_choices *choices, size_t column) {
     const struct tgr_column_choice *choice = &choices->columns[column];

@@ -5,12 +5,6 @@
 
 #include "data/steps.h"
 
-/* What a step's facts are, in the words of the log of what left the site. */
-const char *tgr_subject_of(tgr_step *step);
-
-/* Whether a step judges all sites together, so that a dry run has to leave it out. */
-bool tgr_needs_other_sites(tgr_step *step);
-
 /* Whether the study's options name a column of a part, given their `choices` in its own header. */
 bool tgr_is_named(const tgr_choices *choices, size_t column);
 

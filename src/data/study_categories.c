@@ -14,7 +14,8 @@ tgr_status tgr_offer_category_names(tgr_draft *draft, tgr_error *error) {
     for (size_t f = 0; f < draft->encoding->count; f++) {
         const json_t *tallies = json_array_get(draft->own_tallies, f);
         json_t *words = json_is_array(tallies) ? json_array() : json_null();
-        json_t *sorted = tgr_sorted_tallies(json_is_array(tallies) ? json_deep_copy(tallies) : NULL);
+        json_t *sorted =
+            tgr_sorted_tallies(json_is_array(tallies) ? json_deep_copy(tallies) : NULL);
         for (size_t k = 0; k < json_array_size(tallies); k++)
             tgr_push(&words, json_incref(json_array_get(json_array_get(sorted, k), 0)));
         json_decref(sorted);

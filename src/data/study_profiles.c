@@ -50,8 +50,9 @@ static json_t *words_elsewhere(const tgr_draft *draft, size_t field) {
     json_t *words = json_array();
     for (size_t k = 0; k < json_array_size(all); k++) {
         const json_t *tally = json_array_get(all, k);
-        json_int_t rows = tgr_tally_rows(tally) -
-                          tgr_tally_rows(json_array_get(json_array_get(draft->own_tallies, field), k));
+        json_int_t rows =
+            tgr_tally_rows(tally) -
+            tgr_tally_rows(json_array_get(json_array_get(draft->own_tallies, field), k));
         if (rows > 0)
             tgr_push(&words, json_pack("[s, I]", tgr_tally_word(tally), rows));
     }
@@ -88,7 +89,7 @@ tgr_status tgr_take_pooled_profile(tgr_draft *draft, tgr_error *error) {
         tgr_push(&columns, column_elsewhere(draft, f));
     double rows =
         tgr_inbox_total(draft, fields * PROFILE_LENGTH) - number(own_profile(draft), "rows");
-    json_t *others =
-        json_pack("[{s:s, s:f, s:o}]", "name", "the rest of the study", "rows", rows, "columns", columns);
+    json_t *others = json_pack("[{s:s, s:f, s:o}]", "name", "the rest of the study", "rows", rows,
+                               "columns", columns);
     return json_array_append_new(draft->inbox.items, others) == 0 ? TGR_OK : tgr_no_memory(error);
 }

@@ -34,8 +34,8 @@ static void swap_pivots(double *u, size_t n, size_t j, size_t p) {
             swap(&u[TGR_MIN(k, j) * n + TGR_MAX(k, j)], &u[TGR_MIN(k, p) * n + TGR_MAX(k, p)]);
 }
 
-/* A = UᵀU for the first `order` rows, as LAPACK's dpstrf, or without `pivot` its dpotrf. Returns the
- * rank. */
+/* A = UᵀU for the first `order` rows, as LAPACK's dpstrf, or without `pivot` its dpotrf. Returns
+ * the rank. */
 static lapack_int factorise(double *u, size_t n, size_t order, lapack_int *pivot, double least) {
     for (size_t j = 0; pivot && j < order; j++)
         pivot[j] = (lapack_int)j + 1;

@@ -17,7 +17,7 @@ tgr_status tgr_score_rows(const tgr_assignment *job, const double *user, tgr_dat
                                .count = 1,
                                .group = data && data->per_rank && !alone ? job->host.group : NULL,
                                .threads = job->host.threads,
-.notes = notes};
+                               .notes = notes};
     tgr_status status = data ? tgr_evaluate(&rows, scores, error) : TGR_OK;
     tgr_notes_free(notes);
     if (status == TGR_INVALID)

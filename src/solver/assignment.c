@@ -67,7 +67,8 @@ static tgr_status choose_kernels(tgr_assignment *job, tgr_error *error) {
 
 static tgr_status load_method(tgr_assignment *job, tgr_error *error) {
     bool newton = tgr_study_defaults_to_newton(job->host.group, job->options);
-    TGR_TRY(tgr_method_load(newton ? "newton" : tgr_chosen_method(job->options), &job->method, error));
+    TGR_TRY(
+        tgr_method_load(newton ? "newton" : tgr_chosen_method(job->options), &job->method, error));
     job->newton = tgr_method_traits_of(job->method)->newton;
     return TGR_OK;
 }
@@ -171,8 +172,8 @@ static tgr_status read_site_test_set(tgr_assignment *job, const tgr_data *data, 
     tgr_options *options = NULL;
     tgr_status status = tgr_options_copy(job->options, &options, error);
     if (status == TGR_OK && job->settings->site_intercepts && !job->settings->at_site)
-        status =
-            tgr_options_set(options, "at-site", tgr_study_site(group, tgr_group_rank(group)), error);
+        status = tgr_options_set(options, "at-site", tgr_study_site(group, tgr_group_rank(group)),
+                                 error);
     if (status == TGR_OK)
         status = tgr_data_read_test(job->settings->test, data->encoding, options, NULL, &job->test,
                                     error);

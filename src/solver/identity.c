@@ -37,7 +37,7 @@ json_t *tgr_option_identity(const tgr_options *options, bool all) {
                                         "network-separator",
                                         "exact-node-case",
                                         "overwrite",
-"rows-per-parameter",
+                                        "rows-per-parameter",
                                         NULL};
     /* The last three act only through the data, whose hash is compared. */
     static const char *const adjustable[] = {
