@@ -41,7 +41,7 @@ target_link_libraries(core PUBLIC OpenMP::OpenMP_C m)
 # Lowest first. A layer includes only those before it.
 set(layers base options comm kernel linalg loss network data method io report
            model precondition objective risk convex theory exchange engine checkpoint solver
-           compare bounds experiments)
+           compare bounds experiments study)
 foreach(layer ${layers})
   add_subdirectory(src/${layer})
 endforeach()

@@ -17,6 +17,7 @@
 #include "trackgrad/reproduce.h"
 #include "trackgrad/split.h"
 #include "trackgrad/status.h"
+#include "trackgrad/study.h"
 #include "trackgrad/train.h"
 
 #endif

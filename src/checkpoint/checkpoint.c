@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/random.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -35,19 +36,19 @@ static tgr_status all_same(tgr_group *group, double value, bool *same, tgr_error
     return TGR_OK;
 }
 
-static double stamp_of(const json_t *header) {
-    return header ? json_number_value(json_object_get(header, "stamp")) : -1;
+static double number_in(const json_t *header, const char *name) {
+    return header ? json_number_value(json_object_get(header, name)) : -1;
 }
 
-/* The stamp of this rank's file; −1 if it is missing or damaged. */
-static double peek_stamp(const tgr_checkpoint *checkpoint, bool pending) {
+/* A number in the header of this rank's file; −1 if that is missing or damaged. */
+static double peek(const tgr_checkpoint *checkpoint, bool pending, const char *name) {
     tgr_checkpoint_file file;
     json_t *header =
         tgr_checkpoint_open(&file, checkpoint->folder, name_of(checkpoint, pending).text);
-    double stamp = stamp_of(header);
+    double number = number_in(header, name);
     json_decref(header);
     tgr_checkpoint_close(&file, NULL);
-    return stamp;
+    return number;
 }
 
 static tgr_status promote(const tgr_checkpoint *checkpoint, tgr_error *error) {
@@ -62,9 +63,9 @@ static tgr_status promote(const tgr_checkpoint *checkpoint, tgr_error *error) {
 static tgr_status settle(const tgr_checkpoint *checkpoint, tgr_error *error) {
     if (!checkpoint->per_rank)
         return TGR_OK;
-    double pending = peek_stamp(checkpoint, true);
+    double pending = peek(checkpoint, true, "stamp");
     bool complete = false;
-    TGR_TRY(all_same(checkpoint->group, pending >= 0 ? pending : peek_stamp(checkpoint, false),
+    TGR_TRY(all_same(checkpoint->group, pending >= 0 ? pending : peek(checkpoint, false, "stamp"),
                      &complete, error));
     tgr_status status = complete && pending >= 0 ? promote(checkpoint, error) : TGR_OK;
     return tgr_group_agree(checkpoint->group, status, error);
@@ -126,7 +127,27 @@ tgr_status tgr_checkpoint_write(const tgr_checkpoint *checkpoint, int64_t iterat
     tgr_status status =
         has_file ? tgr_checkpoint_commit(&file, error) : tgr_checkpoint_close(&file, error);
     TGR_TRY(tgr_group_agree(checkpoint->group, status, error));
-    return settle(checkpoint, error);
+    return checkpoint->lagging ? TGR_OK : settle(checkpoint, error);
+}
+
+tgr_held_checkpoints tgr_checkpoints_held(const char *folder) {
+    tgr_checkpoint own = {.folder = folder, .per_rank = true};
+    if (!folder)
+        return (tgr_held_checkpoints){-1, -1};
+    return (tgr_held_checkpoints){(int64_t)peek(&own, false, "iteration"),
+                                  (int64_t)peek(&own, true, "iteration")};
+}
+
+tgr_status tgr_checkpoints_keep(const char *folder, int64_t iteration, tgr_error *error) {
+    tgr_checkpoint own = {.folder = folder, .per_rank = true};
+    if (iteration >= 0 && tgr_checkpoints_held(folder).pending == iteration)
+        return promote(&own, error);
+    unlink(tgr_path_in(folder, name_of(&own, true).text).text);
+    if (iteration < 0) {
+        unlink(tgr_path_in(folder, name_of(&own, false).text).text);
+        unlink(tgr_path_in(folder, "checkpoint-0.history").text);
+    }
+    return TGR_OK;
 }
 
 static void require_same(tgr_checkpoint_file *file, json_t *then, json_t *now) {
@@ -186,7 +207,7 @@ static void read_front(const tgr_checkpoint *checkpoint, tgr_checkpoint_file *fi
     require_same(file, layout, expected);
     read_sections(file, sizes, sections, count);
     found[0] = (double)iteration;
-    found[1] = stamp_of(header);
+    found[1] = number_in(header, "stamp");
     json_decref(expected);
     json_decref(header);
 }

@@ -20,6 +20,7 @@ typedef struct {
     const char *folder;
     tgr_group *group;
     bool per_rank;    /* the data is per rank, so no file system is shared */
+    bool lagging;     /* a site's own: the new file stays pending until the next is written */
     json_t *identity; /* names to strings: all that must not change between writing and reading */
     int32_t nodes, local_count;
     const int32_t *local_node; /* the numbers of this rank's nodes */
@@ -32,6 +33,18 @@ typedef struct {
 /* Collective. A failure or a kill at any moment leaves the earlier checkpoint readable. */
 tgr_status tgr_checkpoint_write(const tgr_checkpoint *checkpoint, int64_t iteration,
                                 const tgr_section *sections, size_t count, tgr_error *error);
+
+/* The sites of a study write their checkpoints alone, and some sum lies between any two. So no site
+ * is more than one ahead, and as each keeps its last two, all have one in common.
+ *
+ * The iterations of the two in a site's folder, which may be NULL; −1 for one that is missing. */
+typedef struct {
+    int64_t settled, pending;
+} tgr_held_checkpoints;
+tgr_held_checkpoints tgr_checkpoints_held(const char *folder);
+
+/* Removes all of them but that of `iteration`, which may be −1. */
+tgr_status tgr_checkpoints_keep(const char *folder, int64_t iteration, tgr_error *error);
 
 /* The format version of the checkpoint in the folder; 0 if there is none that can be read.
  * Collective. */

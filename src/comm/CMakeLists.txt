@@ -1,5 +1,6 @@
 core_sources()
 core_needs(libcrypto libssl-dev)
+add_subdirectory(tls)
 
 # MPI lives in a plug-in that the core loads on demand, from beside itself or from the libraries.
 option(TRACKGRAD_MPI "Build the MPI plug-in, if MPI and METIS are found" ON)

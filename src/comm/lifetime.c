@@ -1,4 +1,6 @@
 /* Making a group and leaving it. */
+#include "comm/lifetime.h"
+
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
@@ -55,7 +57,7 @@ static tgr_status introduce(tgr_group *group, tgr_error *error) {
 }
 
 static void release(tgr_group *group, bool orderly) {
-    if (group->channel)
+    if (group->channel && group->transport->close)
         group->transport->close(group->channel, orderly);
     tgr_rounds_free(group);
     free(group->batch.messages);
@@ -65,18 +67,42 @@ static void release(tgr_group *group, bool orderly) {
     free(group);
 }
 
+static bool allocate(tgr_group *group) {
+    group->hosts = tgr_zeros((size_t)group->size, sizeof *group->hosts);
+    group->notices = tgr_zeros((size_t)group->size, sizeof *group->notices);
+    group->scratch = tgr_aligned(TGR_SCRATCH_BYTES, 1);
+    return group->hosts && group->notices && group->scratch &&
+           tgr_batch_reserve(&group->batch, 2, 0);
+}
+
 static tgr_status join(tgr_group *group, const int *handle, tgr_error *error) {
     TGR_TRY(tgr_transport_load(&group->transport, error));
     const char *fault = group->transport->open(handle, &group->channel, &group->rank, &group->size);
     if (fault)
         return tgr_fail(error, handle ? TGR_INVALID : TGR_SYSTEM, "%s", fault);
-    group->hosts = tgr_zeros((size_t)group->size, sizeof *group->hosts);
-    group->notices = tgr_zeros((size_t)group->size, sizeof *group->notices);
-    group->scratch = tgr_aligned(TGR_SCRATCH_BYTES, 1);
-    if (!group->hosts || !group->notices || !group->scratch ||
-        !tgr_batch_reserve(&group->batch, 2, 0))
-        return tgr_no_memory(error);
-    return introduce(group, error);
+    return allocate(group) ? introduce(group, error) : tgr_no_memory(error);
+}
+
+tgr_status tgr_group_on_channel(const tgr_transport *transport, tgr_channel *channel, int rank,
+                                int size, int cores, tgr_group **group, tgr_error *error) {
+    tgr_group *made = tgr_zeros(1, sizeof *made);
+    if (made)
+        *made = (tgr_group){.transport = transport,
+                            .channel = channel,
+                            .rank = rank,
+                            .size = size,
+                            .cores = cores,
+                            .reporter = rank};
+    *group = made && allocate(made) ? made : NULL;
+    if (*group)
+        return TGR_OK;
+    tgr_group_drop(made);
+    return tgr_no_memory(error);
+}
+
+void tgr_group_drop(tgr_group *group) {
+    if (group)
+        release(group, false);
 }
 
 static tgr_status open_group(const int *handle, const tgr_options *options, tgr_group **out,

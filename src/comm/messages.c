@@ -20,6 +20,10 @@ enum { PIECE_BYTES = 64 << 20 };
  * and tells others about itself. */
 static const double yield_after = 1e-4, sleep_after = 0.02, tell_after = 0.3;
 
+/* A site that has failed waits so long to say so in a round. Its neighbours may be in an exchange,
+ * and then hear it as its last word. A lost message gets as long for the links to say why. */
+static const double leave_after = 2;
+
 enum { CALLS_BETWEEN_CLEARINGS = 1024 };
 
 bool tgr_batch_reserve(tgr_batch *batch, size_t count, size_t bytes) {
@@ -66,9 +70,11 @@ bool tgr_batch_poll(tgr_group *group, tgr_batch *batch) {
     return true;
 }
 
+/* MPI cannot cancel a send. */
 void tgr_batch_drop(tgr_group *group, tgr_batch *batch) {
     for (size_t k = batch->delivered; k < batch->count; k++)
-        if (batch->messages[k].incoming && batch->messages[k].state == TGR_PENDING)
+        if ((batch->messages[k].incoming || group->transport->wait) &&
+            batch->messages[k].state == TGR_PENDING)
             group->transport->cancel(&batch->messages[k].ticket);
     batch->count = batch->delivered = 0;
 }
@@ -227,7 +233,7 @@ static void keep_waiting(tgr_group *group, tgr_batch *batch) {
     }
 }
 
-tgr_status tgr_batch_wait(tgr_group *group, tgr_batch *batch, tgr_error *error) {
+static void wait_for_ranks(tgr_group *group, tgr_batch *batch) {
     if (batch->out_of_memory && !tgr_group_broken(group)) {
         (void)tgr_no_memory(&note_wait(group, &(struct tgr_message){0}, 0)->failure);
         check_liveness(group);
@@ -236,6 +242,31 @@ tgr_status tgr_batch_wait(tgr_group *group, tgr_batch *batch, tgr_error *error) 
         receive_notices(group); /* or they would pile up on a rank that never waits long */
     if (!tgr_group_broken(group) && !tgr_batch_poll(group, batch))
         keep_waiting(group, batch);
+}
+
+/* The links of a study keep the time limit themselves, and know which site is missing. */
+static void wait_for_sites(tgr_group *group, tgr_batch *batch) {
+    tgr_error *failure = &group->failure;
+    if (batch->out_of_memory)
+        (void)tgr_no_memory(failure);
+    double since = omp_get_wtime();
+    for (size_t delivered = 0; !tgr_group_broken(group) && !tgr_batch_poll(group, batch);) {
+        since = batch->delivered > delivered ? omp_get_wtime() : since;
+        delivered = batch->delivered;
+        const struct tgr_message *message = &batch->messages[delivered];
+        double waited = omp_get_wtime() - since;
+        if (group->transport->wait(group->channel, message->peer, waited, failure) != TGR_OK)
+            return;
+        if (group->own_failure.status != TGR_OK && waited > leave_after)
+            *failure = group->own_failure;
+        else if (message->state != TGR_PENDING && waited > leave_after)
+            tgr_set_error(failure, TGR_SYSTEM, "this site is out of step with %s",
+                          group->hosts[message->peer]);
+    }
+}
+
+tgr_status tgr_batch_wait(tgr_group *group, tgr_batch *batch, tgr_error *error) {
+    (group->transport->wait ? wait_for_sites : wait_for_ranks)(group, batch);
     tgr_batch_drop(group, batch);
     if (tgr_group_broken(group) && error)
         *error = group->failure;

@@ -1,5 +1,5 @@
 /* What the core needs from a message-passing library. The MPI plug-in fills this table, so that
- * the core links no MPI. Nothing here waits: time limits and collectives are built on top. */
+ * the core links no MPI, and so do a study's TLS links. Collectives are built on top. */
 #ifndef TGR_COMM_TRANSPORT_H
 #define TGR_COMM_TRANSPORT_H
 
@@ -36,6 +36,11 @@ typedef struct {
      * of another length than was asked for gives TGR_WRONG_SIZE. */
     tgr_delivery (*test)(tgr_ticket *ticket);
     void (*cancel)(tgr_ticket *ticket);
+
+    /* Only a study's links have this, and they have none of the other functions but the four
+     * above. It sleeps until a message may have moved, and fails if the wait for `peer`, which has
+     * lasted for `waited` seconds, must be given up. MPI is polled instead. */
+    tgr_status (*wait)(tgr_channel *channel, int peer, double waited, tgr_error *error);
 
     /* A rank from which a message with this tag has come, or −1. */
     int (*probe)(tgr_channel *channel, int tag);

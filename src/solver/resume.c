@@ -13,6 +13,9 @@
 /* So many rows of history lie in the checkpoint itself, and a short run needs no other file. */
 enum { MOST_RECENT_ROWS = 1024, MOST_SECTIONS = 64 };
 
+/* A study's checkpoints are at least so many seconds apart, and take at most this share of time. */
+static const double LEAST_PAUSE = 1, MOST_SHARE = 0.02;
+
 /* The arrays come first, and then the fields, which hold one number each. */
 enum { TOTALS, HISTORY, MEAN, BEST, HESSIAN, ARRAYS };
 
@@ -84,8 +87,10 @@ static void *row_of(void *engine, int variable, int32_t local_index) {
 
 static tgr_checkpoint checkpoint_of(const tgr_run *run) {
     const tgr_assignment *job = &run->job;
+    bool alone = tgr_group_is_study(job->host.group);
     return (tgr_checkpoint){.folder = job->settings->out,
-                            .group = job->host.group,
+                            .group = alone ? NULL : job->host.group,
+                            .lagging = alone,
                             .per_rank = job->per_rank,
                             .identity = run->identity,
                             .nodes = job->host.nodes,
@@ -135,9 +140,11 @@ static tgr_status save(tgr_run *run, double *mean, tgr_error *error) {
     list.at[HISTORY].values = run->history.rows + stored * TGR_METRIC_COUNT;
     list.at[HISTORY].count = (run->history.count - stored) * TGR_METRIC_COUNT;
     if (run->course.rule.tuned) {
-        TGR_TRY(tgr_monitor_mean(&run->course.monitor, error));
-        list.at[MEAN].values =
-            memcpy(mean, run->course.monitor.x, objective->dimension * sizeof(double));
+        const double *common = run->course.common; /* Newton's nodes are all at one point */
+        if (!common)
+            TGR_TRY(tgr_monitor_mean(&run->course.monitor, error));
+        list.at[MEAN].values = memcpy(mean, common ? common : run->course.monitor.x,
+                                      objective->dimension * sizeof(double));
         map_mean(&run->job, TGR_TO_USER, mean);
         list.at[BEST].values = run->tuning.best;
         list.at[MEAN].count = list.at[BEST].count = objective->dimension;
@@ -148,13 +155,27 @@ static tgr_status save(tgr_run *run, double *mean, tgr_error *error) {
 }
 
 tgr_status tgr_save_checkpoint(tgr_run *run, tgr_error *error) {
+    double began = tgr_clock();
     double *mean = tgr_aligned(run->job.objective->dimension, sizeof(double));
     tgr_status status = tgr_group_allocated(run->job.host.group, mean, error);
     if (status == TGR_OK)
         status = save(run, mean, error);
     run->wrote_checkpoint |= status == TGR_OK;
+    run->checkpointed_at = run->course.iteration;
+    run->checkpoint_due = tgr_clock() + fmax(LEAST_PAUSE, (tgr_clock() - began) / MOST_SHARE);
     free(mean);
     return status;
+}
+
+double tgr_checkpoint_wish(const tgr_run *run) {
+    if (!tgr_group_is_study(run->job.host.group) || !run->job.settings->out)
+        return TGR_NEVER;
+    return run->job.newton || tgr_clock() >= run->checkpoint_due ? TGR_NOW : TGR_NOT_NOW;
+}
+
+tgr_status tgr_checkpoint_if_wished(tgr_run *run, double wish, tgr_error *error) {
+    bool written = run->wrote_checkpoint && run->checkpointed_at == run->course.iteration;
+    return wish == TGR_NOW && !written ? tgr_save_checkpoint(run, error) : TGR_OK;
 }
 
 static tgr_status misfit(const tgr_run *run, tgr_error *error) {

@@ -32,6 +32,8 @@ struct tgr_run {
     tgr_history history;
     tgr_history_file stored_history;
     bool wrote_checkpoint;
+    int64_t checkpointed_at; /* the iteration of the last */
+    double checkpoint_due;   /* by the clock, in a study */
 
     int64_t limit;
     double extensions; /* times that a minibatch run has doubled it */

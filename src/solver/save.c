@@ -10,6 +10,11 @@
 #include "options/settings.h"
 #include "solver/export.h"
 
+/* The ranks that share an output folder. Each site of a study has its own. */
+static tgr_group *sharers(const tgr_run *run) {
+    return tgr_group_is_study(run->job.host.group) ? NULL : run->job.host.group;
+}
+
 static tgr_status save_set(tgr_run *run, tgr_folder *folder, const char *command,
                            tgr_error *error) {
     tgr_group *group = run->job.host.group;
@@ -29,7 +34,7 @@ static tgr_folder_use use_of(const tgr_run *run) {
                             .inputs = &run->inputs,
                             .overwrite = settings->overwrite,
                             .resume = settings->resume,
-                            .rank = tgr_group_rank(run->job.host.group),
+                            .rank = tgr_group_rank(sharers(run)),
                             .per_rank = run->job.per_rank,
                             .writes_checkpoints = settings->checkpoint_every || settings->resume};
 }
@@ -74,7 +79,7 @@ static bool holds_better_model(const char *path, tgr_outcome outcome) {
 /* Saves into `folder`, which is claimed, unless that would cost a better model. */
 static tgr_status save_or_yield(tgr_run *run, tgr_folder *folder, const char *path,
                                 const char *command, tgr_error *error) {
-    tgr_group *group = run->job.host.group;
+    tgr_group *group = sharers(run);
     double yields = tgr_group_rank(group) == 0 && holds_better_model(path, run->ending.outcome);
     TGR_TRY(tgr_group_max(group, &yields, 1, error));
     if (yields == 0) {
@@ -88,7 +93,8 @@ static tgr_status save_or_yield(tgr_run *run, tgr_folder *folder, const char *pa
                  "The folder keeps the files of an earlier run, which got further. %s",
                  checkpointed ? "This run wrote only its checkpoint."
                               : "For this run's curves, give another --out.");
-        return TGR_OK;
+        /* The other sites may be writing, and need this one's part of the sums. */
+        return group == run->job.host.group ? TGR_OK : tgr_write_run_files(run, NULL, NULL, error);
     }
     tgr_note(run->job.notes,
              "The folder keeps the files of an earlier run, which got further. This "
@@ -106,9 +112,8 @@ static tgr_status save_or_yield(tgr_run *run, tgr_folder *folder, const char *pa
 
 tgr_status tgr_run_save(tgr_run *run, const char *folder, const char *command, tgr_error *error) {
     run->saved = NULL;
-    double elsewhere =
-        tgr_group_rank(run->job.host.group) == 0 && !tgr_folder_is(run->folder, folder);
-    TGR_TRY(tgr_group_max(run->job.host.group, &elsewhere, 1, error));
+    double elsewhere = tgr_group_rank(sharers(run)) == 0 && !tgr_folder_is(run->folder, folder);
+    TGR_TRY(tgr_group_max(sharers(run), &elsewhere, 1, error));
     if (elsewhere == 0)
         return save_or_yield(run, run->folder, folder, command, error);
     tgr_folder_use use = use_of(run);

@@ -1,0 +1,78 @@
+/* trackgrad join: this site's part in a study across organisations. A signal simply ends the
+ * process, since the other sites wait for it to be started again. */
+#include <string.h>
+
+#include "command.h"
+#include "train_summary.h"
+
+static int tell(void *context, const char *news) {
+    (void)context;
+    if (news)
+        cli_print(stderr, "%s\n", news);
+    return 0;
+}
+
+static tgr_status report(const cli_call *call, const tgr_joint_fit *fit, int *exit_status,
+                         tgr_error *error) {
+    char *text = NULL;
+    json_t *summary = NULL;
+    CLI_TRY(tgr_joint_fit_summary(fit, &text, error));
+    CLI_TRY(cli_take_json(text, call->json, &summary, error));
+    if (!call->json)
+        cli_print_train_summary(summary, call->options);
+    cli_print_train_notes(summary);
+    const char *outcome = cli_json_string(summary, "status");
+    *exit_status = strcmp(outcome, tgr_outcome_name(TGR_DIVERGED)) == 0        ? CLI_DIVERGED
+                   : strcmp(outcome, tgr_outcome_name(TGR_NOT_CONVERGED)) == 0 ? CLI_NOT_CONVERGED
+                                                                               : CLI_DONE;
+    json_decref(summary);
+    fflush(stdout); /* before the fit is freed, which forgets it */
+    return TGR_OK;
+}
+
+static int run_join(cli_call *call) {
+    tgr_error error;
+    tgr_study *study = NULL;
+    tgr_joint_fit *fit = NULL;
+    tgr_site site = {.name = cli_value(call, "as"),
+                     .key = cli_value(call, "key"),
+                     .listen = cli_value(call, "listen"),
+                     .path = call->operands[1],
+                     .command = call->line,
+                     .tell = tell};
+    tgr_status status = tgr_study_read(call->operands[0], &study, &error);
+    const char *timeout = cli_value(call, "timeout");
+    if (status == TGR_OK && timeout)
+        status = tgr_options_set(call->options, "timeout", timeout, &error);
+    if (status == TGR_OK)
+        status = tgr_join(study, &site, call->options, &fit, &error);
+    tgr_study_free(study);
+    int exit_status = CLI_DONE;
+    if (status == TGR_OK)
+        status = report(call, fit, &exit_status, &error);
+    tgr_joint_fit_free(fit);
+    return status == TGR_OK ? exit_status : cli_exit_status(status, &error);
+}
+
+const cli_command cli_join = {
+    .name = "join",
+    .operands = "STUDY DATA",
+    .purpose = "train with other organisations, as one site of a study",
+    .details = "STUDY is a JSON file that all sites hold, with the options of 'train' and each\n"
+               "site's public key and address. DATA is this site's own file. Each site starts\n"
+               "whenever it likes, and after a crash starts again with the same command.\n\n"
+               "Example:\n"
+               "  trackgrad join study.json north.csv --as north --key north.key --out run\n",
+    .least_operands = 2,
+    .most_operands = 2,
+    .with = "na recode header decimal index-base encoding date-order min-count rows-per-parameter "
+            "test threads isa out resume overwrite",
+    .own =
+        (const cli_option[]){
+            {"as", "SITE", "this site's name in the study"},
+            {"key", "FILE", "this site's private key, from 'trackgrad key'"},
+            {"listen", "HOST:PORT", "where to listen, if not on this site's address in the study"},
+            {"timeout", "SECONDS", "how long to wait for another site; else a day"},
+            {0}},
+    .run = run_join,
+};

@@ -1,0 +1,2 @@
+core_sources()
+core_needs(libssl libssl-dev)

@@ -1,0 +1,25 @@
+/* Finding a site by its name. */
+#include "study/study.h"
+
+#include <string.h>
+
+#include "base/error.h"
+
+int tgr_site_number(const tgr_roster *roster, const char *name) {
+    int site = roster->count - 1;
+    while (site >= 0 && strcmp(roster->names[site], name) != 0)
+        site--;
+    return site;
+}
+
+tgr_status tgr_study_find_site(const tgr_study *study, const char *name, int *site,
+                               tgr_error *error) {
+    const char *const *names = study->roster.names;
+    if (!name)
+        return tgr_fail(error, TGR_INVALID, "say which site this is, such as with --as %s",
+                        names[0]);
+    if ((*site = tgr_site_number(&study->roster, name)) >= 0)
+        return TGR_OK;
+    return tgr_fail(error, TGR_INVALID, "the study has no site '%s'. Its sites are %s, %s%s", name,
+                    names[0], names[1], study->roster.count > 2 ? " and others" : "");
+}
