@@ -282,8 +282,8 @@ static void a_site_notices_that_it_differs_from_the_rest(void **state) {
     assert_all_succeeded(&s);
     assert_non_null(strstr(last.answers[2].notes, "large at east as at the rest of the study"));
     release_study(&s);
-    write_file(2, "words.csv", 1, (const char *[]){"alive", "dead"});
-    assert_stops(COLUMNS "positive=1", "", 2, "whose labels are alive, dead");
+    write_file(2, "words.csv", 1, (const char *[]){"7", "8"});
+    assert_stops(COLUMNS "positive=1", "", 2, "whose labels are 7, 8");
     write_files(state);
 }
 

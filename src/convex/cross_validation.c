@@ -31,6 +31,10 @@ static tgr_status count_earlier_sites(const validation *v, size_t *earlier, tgr_
     tgr_group *group = v->problem->host->group;
     size_t own = tgr_site_count(v->problem->data), *offsets = NULL;
     char *all = NULL;
+    if (tgr_group_is_study(group)) { /* each rank is one site */
+        *earlier = (size_t)tgr_group_rank(group);
+        return TGR_OK;
+    }
     TGR_TRY(tgr_group_allgather(group, &own, sizeof own, &all, &offsets, error));
     for (int rank = 0; rank < tgr_group_rank(group); rank++)
         *earlier += ((const size_t *)all)[rank];
@@ -61,10 +65,11 @@ static tgr_status deal_rows(validation *v, tgr_error *error) {
                 found[v->fold[r]] = 1;
         found[v->folds] = v->gathered;
         tgr_count_sums(v->problem->host, 2, (double)(v->folds + 1 + 2 * rule.classes));
-        status = tgr_group_max(group, found, v->folds + 1, error);
+        tgr_study_subject(group, "Which folds have rows");
+        status = tgr_group_sum(group, found, v->folds + 1, error);
         v->gathered = found[v->folds] > 0;
         for (size_t k = 0; k < v->folds; k++)
-            v->results[k].weight = found[k];
+            v->results[k].weight = found[k] > 0;
     }
     free(found);
     return status;

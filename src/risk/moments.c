@@ -185,25 +185,31 @@ static bool resolve(double centre, double first, double second, double *mean, do
 }
 
 /* Only whether a rank has a gap leaves it, since a count could describe one row. */
-static tgr_status find_gapless(const tgr_risk *risk, tgr_scaling *scaling, double *gaps,
+static tgr_status find_gapless(const tgr_risk *risk, tgr_scaling *scaling, double *counts,
                                tgr_error *error) {
     const tgr_table *table = &risk->table;
-    size_t d = table->columns, rows = tgr_risk_local_rows(risk);
-    memset(gaps, 0, d * sizeof(double));
+    size_t d = table->columns, rows = tgr_risk_local_rows(risk), words = (d + 63) / 64;
+    uint64_t *gaps = tgr_zeros(words, sizeof *gaps);
+    if (!gaps)
+        return tgr_no_memory(error);
+    tgr_status status = TGR_OK;
     if (table->first) {
+        memset(counts, 0, d * sizeof(double));
         for (size_t r = 0; r < rows; r++) {
             size_t row = risk->index ? risk->index[r] : r;
             for (int64_t e = table->first[row]; e < table->first[row + 1]; e++)
-                gaps[table->column[e]]++;
+                counts[table->column[e]]++;
         }
         for (size_t j = 0; j < d; j++)
-            gaps[j] = gaps[j] < (double)rows;
-        tgr_count_sums(&risk->base.host, 1, (double)d);
-        TGR_TRY(tgr_group_max(risk->base.host.group, gaps, d, error));
+            gaps[j / 64] |= (uint64_t)(counts[j] < (double)rows) << j % 64;
+        tgr_count_sums(&risk->base.host, 1, (double)words);
+        tgr_study_subject(risk->base.host.group, "Which features are 0 in some row");
+        status = tgr_group_union(risk->base.host.group, gaps, d, error);
     }
     for (size_t j = 0; j < d; j++)
-        scaling->gapless[j] = gaps[j] == 0;
-    return TGR_OK;
+        scaling->gapless[j] = !(gaps[j / 64] >> j % 64 & 1);
+    free(gaps);
+    return status;
 }
 
 static tgr_status measure(tgr_row_sums *sums, tgr_scaling *scaling, double *moments,

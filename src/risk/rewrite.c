@@ -16,11 +16,6 @@ static tgr_status agree(const tgr_risk *risk, tgr_status status, tgr_error *erro
     return tgr_group_agree(risk->base.host.group, status, error);
 }
 
-static void unite(const void *low, const void *high, void *out, size_t bytes) {
-    for (size_t k = 0; k < bytes / sizeof(uint64_t); k++)
-        ((uint64_t *)out)[k] = ((const uint64_t *)low)[k] | ((const uint64_t *)high)[k];
-}
-
 /* Sets a bit for each feature that some rank uses. */
 static tgr_status find_used(const tgr_risk *risk, uint64_t *used, size_t words, tgr_error *error) {
     const tgr_table *table = &risk->table;
@@ -33,7 +28,8 @@ static tgr_status find_used(const tgr_risk *risk, uint64_t *used, size_t words, 
     for (size_t j = tgr_penalised_features(risk); j < table->columns; j++) /* they must stay last */
         used[j / 64] |= UINT64_C(1) << j % 64;
     tgr_count_sums(&risk->base.host, 1, (double)words);
-    return tgr_group_reduce(group, unite, (double *)used, words, error);
+    tgr_study_subject(group, "Which features this site uses");
+    return tgr_group_union(group, used, table->columns, error);
 }
 
 /* `before` holds, for each word of `used`, the number of bits that are set before it. */
