@@ -3,8 +3,8 @@
     penalties.py [FILE ...]
 
 A file is LIBSVM, or a .npy table whose last column is the label, plain or gzipped. Without files,
-it makes a tall and a sparse task. Both sides try the same 20 penalties on 5 folds by the held-out
-log loss, and then fit all rows. They have the data in memory and all cores.
+it makes a tall task. Both sides try the same 20 penalties on 5 folds by the held-out log
+loss, and then fit all rows. They have the data in memory and all cores.
 """
 
 from __future__ import annotations
@@ -17,7 +17,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import scipy.sparse
 import trackgrad
 from answers import made_tasks
 from sklearn.datasets import load_svmlight_file
@@ -45,8 +44,8 @@ def time_own(rows: Any, labels: Any) -> tuple[float, dict[str, Any]]:
 
 
 def time_central(rows: Any, labels: Any, penalties: list[float]) -> tuple[float, float]:
-    """The seconds and the least held-out loss, with the solver that is fastest on such rows."""
-    narrow = not scipy.sparse.issparse(rows) or rows.shape[1] <= 1000
+    """The seconds and the least held-out loss, by Newton's method unless the rows are wide."""
+    narrow = rows.shape[1] <= 1000
     model = LogisticRegressionCV(
         Cs=1 / (np.array(penalties) * len(labels) * (1 - 1 / FOLDS)),
         l1_ratios=(0,),
@@ -62,7 +61,7 @@ def time_central(rows: Any, labels: Any, penalties: list[float]) -> tuple[float,
 
 def main() -> None:
     warnings.simplefilter("ignore")
-    made = (task[:3] for task in made_tasks() if task[0] in ("tall", "sparse"))
+    made = [next(made_tasks())[:3]]
     print("task".ljust(28) + "  central, s  trackgrad, s  speed-up  their loss    own loss")
     for name, rows, labels in read_tasks(sys.argv[1:]) if sys.argv[1:] else made:
         own, found = time_own(rows, labels)

@@ -20,6 +20,7 @@ OTHERS = [
     "python_overhead",
     "inference",
     "intervals",
+    "penalties",
 ]
 
 
