@@ -134,6 +134,23 @@ static void refreshes_undo_a_restart_but_not_a_slowdown(void **state) {
     assert_near(tuner.caution, 0.5, 0);
 }
 
+static void a_settled_rough_preconditioner_stays_while_the_error_falls(void **state) {
+    (void)state;
+    tgr_tuner tuner = tgr_tuner_start(1);
+    tuner.bound_share = 0.001;
+    tgr_renewal settled = {.iteration = 30, .error = 1e-4, .change = 1.01, .time_constant = 1},
+                moving = settled;
+    moving.change = 3;
+    tgr_observation falling = {.iteration = 1000, .merit = 0.5, .error = 1e-6}, lagging = falling;
+    lagging.error = 5e-5;
+    assert_int_equal(decide(tgr_tuner_plan(tuner, &exact, &settled), &exact, falling).action,
+                     TGR_KEEP);
+    assert_int_equal(decide(tgr_tuner_plan(tuner, &exact, &settled), &exact, lagging).action,
+                     TGR_REFRESH);
+    assert_int_equal(decide(tgr_tuner_plan(tuner, &exact, &moving), &exact, falling).action,
+                     TGR_REFRESH);
+}
+
 static void refreshes_thin_out_once_the_curvature_settles(void **state) {
     (void)state;
     tgr_renewal moving = {.iteration = 30, .change = 3, .time_constant = 1}, settled = moving;
@@ -213,6 +230,7 @@ int main(void) {
         cmocka_unit_test(a_refresh_comes_when_it_is_due_and_the_error_lags),
         cmocka_unit_test(under_bias_only_a_gain_is_followed),
         cmocka_unit_test(refreshes_undo_a_restart_but_not_a_slowdown),
+        cmocka_unit_test(a_settled_rough_preconditioner_stays_while_the_error_falls),
         cmocka_unit_test(refreshes_thin_out_once_the_curvature_settles),
         cmocka_unit_test(a_new_step_is_watched_closely_under_noise),
         cmocka_unit_test(any_observations_keep_it_in_bounds),

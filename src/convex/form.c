@@ -14,6 +14,11 @@ enum {
 static const double SMALL_WORK = 4e6, REPAID_ITERATIONS = 20;
 static const double UPDATE_WORK = 16; /* per coordinate, in a plain iteration */
 
+/* With fewer rows an input, classes are nearly separable and the curvature lies in a few rows of
+ * each pair of them. A block that all classes share is then no better than the diagonal, and costs
+ * more. */
+static const double LEAST_ROWS_FOR_SHARING = 10;
+
 /* A proximal step in a whole metric takes d³/this, since a few rows of its factor change. */
 static const double REFACTORING = 32;
 
@@ -59,12 +64,14 @@ tgr_status tgr_choose_form(const tgr_risk *risk, tgr_precondition_setting wanted
                         MOST_BLOCK - 1);
     full = full || (wanted == TGR_PRECONDITION_AUTO && block <= MOST_AUTO_BLOCK &&
                     affordable(risk, block * d));
+    bool shares_well =
+        wanted == TGR_PRECONDITION_FULL || risk->total_rows >= LEAST_ROWS_FOR_SHARING * block;
     if (!full)
         *form = TGR_DIAGONAL;
     else if (d == block || (d <= MOST_WHOLE && affordable(risk, d * d)))
         *form = TGR_WHOLE;
     else
-        *form = TGR_SHARED_BLOCK;
+        *form = shares_well ? TGR_SHARED_BLOCK : TGR_DIAGONAL;
     return TGR_OK;
 }
 

@@ -39,6 +39,11 @@ static const double GOOD_PACE = 1;
  * refresh is made at any pace. */
 static const double EARLY_ERROR = 1e-6;
 
+/* A rough preconditioner promises no pace. Once its curvature has settled, a refresh gains little
+ * and can set the error back by many digits. So it waits while the error is below the second number
+ * and falls by the first in each wait. */
+static const double ROUGH_PACE = 0.1, ROUGH_EARLY_ERROR = 1e-3;
+
 /* Noise can throw a new step off at any time, so it is watched closely at first: after this many
  * iterations, and then at four times its age. */
 static const double FIRST_WATCH = 20, WATCH_GROWTH = 3;
@@ -111,12 +116,16 @@ tgr_tuner tgr_tuner_plan(tgr_tuner tuner, const tgr_tuner_facts *facts,
     if (facts->refresh_cost == 0)
         return tuner;
     double wait = fmax(SETTLING_CONSTANTS * renewal->time_constant, facts->refresh_cost);
-    if (!tgr_curvature_moves(&tuner, renewal->change))
+    bool settled = !tgr_curvature_moves(&tuner, renewal->change);
+    if (settled)
         wait = fmax(wait, 2 * tuner.refresh_wait);
     tuner.refresh_wait = wait;
     tuner.next_refresh = renewal->iteration + wait;
-    tuner.pace = renewal->whole ? exp(-GOOD_PACE * wait / renewal->time_constant) : 0;
-    tuner.due_error = tuner.bound_share < 1 ? fmin(renewal->error * tuner.pace, EARLY_ERROR) : 0;
+    tuner.pace = renewal->whole ? exp(-GOOD_PACE * wait / renewal->time_constant)
+                 : settled      ? ROUGH_PACE
+                                : 0;
+    double early = renewal->whole ? EARLY_ERROR : ROUGH_EARLY_ERROR;
+    tuner.due_error = tuner.bound_share < 1 ? fmin(renewal->error * tuner.pace, early) : 0;
     return tuner;
 }
 
