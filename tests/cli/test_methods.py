@@ -80,6 +80,18 @@ def test_compressed_gt_is_exact_with_every_compressor(train, rule):
     assert train("heart_scale", *words)["gap"] < 1e-7
 
 
+@pytest.mark.parametrize("method", ["opapc", "proxskip"])
+def test_measured_curvatures_give_the_same_bits_across_a_resume(trackgrad, train, method):
+    def nodes(out, iterations, *options, **how):
+        words = ("--method", method, "--network", "complete:6", "--tolerance", 0, "--out", out)
+        words += ("--iterations", iterations, "--checkpoint-every", 25, *options)
+        assert train("heart_scale", *words, **how)["refreshes"] > 0
+        return np.load(trackgrad.folder / out / "nodes.npy")
+
+    nodes("cut", 25)
+    assert np.array_equal(nodes("cut", 50, "--resume", ranks=2), nodes("whole", 50))
+
+
 def test_compressed_gt_sends_a_fifth_of_the_bytes(train):
     plain = train("a1a", "--network", "ring:3")
     short = train("a1a", "--network", "ring:3", "--method", "compressed-gt", ranks=3)
