@@ -14,6 +14,7 @@ OTHERS = [
     "spectra",
     "weights",
     "methods",
+    "language",
     "tuning",
     "comparison",
     "cluster",

@@ -50,7 +50,7 @@ typedef struct {
     tgr_precondition_setting precondition;
     double l1;
     bool tuned;       /* the step is automatic */
-    bool stops;       /* the run has a tolerance */
+    bool stops;       /* the run has a tolerance, or its method names a curvature */
     bool linear;      /* the method has the same optimum in any variables */
     bool refreshable; /* it is exact and without noise, and its preconditioner can be renewed */
     bool newton;      /* the method is Newton's */
