@@ -101,8 +101,11 @@ static void run_fit(study *s, const char *words, const char *own_words) {
     char more[512];
     snprintf(more, sizeof more, "%s %s", words, own_words);
     last = (fits){0};
-    for (int rank = 0; rank < s->size; rank++)
+    for (int rank = 0; rank < s->size; rank++) {
         last.options[rank] = options_from(rank == 1 ? more : words);
+        if (!strstr(words, "method=")) /* as a study file does */
+            assert_ok(tgr_options_set(last.options[rank], "method", "newton", &error));
+    }
     s->work = fit_at_site;
     s->context = &last;
     run_study(s);

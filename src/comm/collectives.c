@@ -76,8 +76,17 @@ static tgr_status reduce_numbers(tgr_group *group, tgr_tag tag, tgr_combiner *co
 
 tgr_status tgr_group_sum(tgr_group *group, double *values, size_t count, tgr_error *error) {
     if (tgr_group_is_study(group))
-        return tgr_masked_sum(group, TGR_FIXED_USUAL, values, count, error);
+        return tgr_masked_sum_with_waiting(group, values, count, error);
     return reduce_numbers(group, TGR_TAG_REDUCE, add, values, count, error);
+}
+
+tgr_status tgr_group_sum_later(tgr_group *group, double *values, size_t count, tgr_error *error) {
+    return tgr_group_is_study(group) ? tgr_let_sum_wait(group, values, count, error)
+                                     : tgr_group_sum(group, values, count, error);
+}
+
+tgr_status tgr_group_finish_sums(tgr_group *group, tgr_error *error) {
+    return tgr_group_is_study(group) ? tgr_masked_sum_with_waiting(group, NULL, 0, error) : TGR_OK;
 }
 
 tgr_status tgr_group_sum_whole(tgr_group *group, double *values, size_t count, tgr_error *error) {

@@ -14,7 +14,12 @@
 tgr_status tgr_group_sum(tgr_group *group, double *values, size_t count, tgr_error *error);
 tgr_status tgr_group_max(tgr_group *group, double *values, size_t count, tgr_error *error);
 
-/* The same sum, and cheaper in a study if the values are whole numbers below 2⁵³. */
+/* A sum whose result is not needed yet. In a study it travels with the next sum, and so costs no
+ * round. `values` must stay until that sum, or until tgr_group_finish_sums, which makes sure. */
+tgr_status tgr_group_sum_later(tgr_group *group, double *values, size_t count, tgr_error *error);
+tgr_status tgr_group_finish_sums(tgr_group *group, tgr_error *error);
+
+/* As tgr_group_sum, and cheaper in a study if the values are whole numbers below 2⁵³. */
 tgr_status tgr_group_sum_whole(tgr_group *group, double *values, size_t count, tgr_error *error);
 
 /* Sets each of `count` bits that is set on any rank. */

@@ -55,6 +55,8 @@ bool tgr_disclose_round(tgr_group *group, const tgr_round_offer *offer) {
         return true;
     fprintf(log, "%llu. %s\n", (unsigned long long)rounds->count + 1,
             rounds->subject ? rounds->subject : "Numbers that keep the sites in step");
+    if (rounds->second_subject)
+        fprintf(log, "    %s\n", rounds->second_subject);
     if (rounds->count == 0)
         fputs("    open:   a new public key for the masks, with this site's signature\n", log);
     if (offer->open_bytes > 0)

@@ -17,7 +17,12 @@ struct tgr_rounds {
     FILE *log;
 
     uint64_t count, digest;
-    const char *subject;
+    const char *subject, *second_subject; /* of the round under way */
+    struct {
+        double *values;
+        size_t count;
+        const char *subject;
+    } waiting; /* a sum that will travel with the next one */
     unsigned own_signals, signals;
     tgr_study_cost cost;
     tgr_error stop; /* why the study has stopped */

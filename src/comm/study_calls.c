@@ -64,6 +64,43 @@ tgr_status tgr_masked_sum(tgr_group *group, tgr_fixed_format likely, double *val
     return TGR_OK;
 }
 
+tgr_status tgr_let_sum_wait(tgr_group *group, double *values, size_t count, tgr_error *error) {
+    struct tgr_rounds *rounds = group->rounds;
+    if (rounds->waiting.count > 0)
+        return tgr_masked_sum_with_waiting(group, values, count, error);
+    rounds->waiting.values = values;
+    rounds->waiting.count = count;
+    rounds->waiting.subject = rounds->subject;
+    rounds->subject = NULL;
+    return TGR_OK;
+}
+
+tgr_status tgr_masked_sum_with_waiting(tgr_group *group, double *values, size_t count,
+                                       tgr_error *error) {
+    struct tgr_rounds *rounds = group->rounds;
+    size_t more = rounds->waiting.count;
+    rounds->waiting.count = 0;
+    TGR_TRY(tgr_round_agree(group, TGR_OK, error)); /* after a failure, those values may be gone */
+    if (more == 0)
+        return tgr_masked_sum(group, TGR_FIXED_USUAL, values, count, error);
+    if (count == 0) {
+        rounds->subject = rounds->waiting.subject;
+        return tgr_masked_sum(group, TGR_FIXED_USUAL, rounds->waiting.values, more, error);
+    }
+    double *both = tgr_aligned(count + more, sizeof *both);
+    if (!both)
+        return tgr_round_agree(group, tgr_no_memory(error), error);
+    memcpy(mempcpy(both, values, count * sizeof *both), rounds->waiting.values,
+           more * sizeof *both);
+    rounds->second_subject = rounds->waiting.subject;
+    tgr_status status = tgr_masked_sum(group, TGR_FIXED_USUAL, both, count + more, error);
+    rounds->second_subject = NULL;
+    memcpy(values, both, count * sizeof *both);
+    memcpy(rounds->waiting.values, both + count, more * sizeof *both);
+    free(both);
+    return status;
+}
+
 /* A set bit counts as a random word, and a sum of those is 0 with a chance of 2⁻⁶⁴. */
 tgr_status tgr_masked_union(tgr_group *group, uint64_t *bits, size_t count, tgr_error *error) {
     const char *subject = group->rounds->subject;

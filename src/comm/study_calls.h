@@ -9,6 +9,11 @@
 tgr_status tgr_masked_sum(tgr_group *group, tgr_fixed_format likely, double *values, size_t count,
                           tgr_error *error);
 
+/* One sum may wait for the next. If one is waiting already, the two go at once. */
+tgr_status tgr_let_sum_wait(tgr_group *group, double *values, size_t count, tgr_error *error);
+tgr_status tgr_masked_sum_with_waiting(tgr_group *group, double *values, size_t count,
+                                       tgr_error *error);
+
 /* Masked. It does not tell how many sites have a bit. */
 tgr_status tgr_masked_union(tgr_group *group, uint64_t *bits, size_t count, tgr_error *error);
 

@@ -33,7 +33,7 @@ typedef struct {
     double *intercept_inverse; /* of the Hessian's block for the intercepts; may be NULL */
     double decrement;          /* ½ ΔᵀHΔ of the finished runs of conjugate gradients */
     int passes;
-
+    bool intercepts_summed;
 } prover;
 
 /* Lists a row's entries for the intercepts: the sites', and then the common one. */
@@ -73,12 +73,19 @@ static void add_intercept_hessian(const void *context, const tgr_chunk *chunk, d
     }
 }
 
-static tgr_status invert_intercepts(prover *p, tgr_error *error) {
+static tgr_status sum_intercepts(prover *p, bool later, tgr_error *error) {
     tgr_row_job job = {.length = p->intercepts * p->intercepts,
                        .scratch = p->P->outputs + p->intercepts + 1,
                        .context = p,
-                       .add = add_intercept_hessian};
-    TGR_TRY(tgr_sum_rows(p->at->sums, &job, p->intercept_inverse, error));
+                       .add = add_intercept_hessian,
+                       .later = later};
+    p->intercepts_summed = true;
+    return tgr_sum_rows(p->at->sums, &job, p->intercept_inverse, error);
+}
+
+static tgr_status invert_intercepts(prover *p, tgr_error *error) {
+    if (!p->intercepts_summed)
+        TGR_TRY(sum_intercepts(p, false, error));
     return tgr_invert_on_all_ranks(&p->at->sums->risk->base.host, p->intercept_inverse,
                                    p->intercepts, TGR_REDUNDANT, 0, error);
 }
@@ -191,8 +198,12 @@ static tgr_status prove(prover *p, tgr_certificate *certificate, tgr_error *erro
     const tgr_risk *risk = p->at->sums->risk;
     double last_squares = INFINITY;
     set_residual(p, p->at->gradient);
+    tgr_group *group = risk->base.host.group;
+    if (p->intercept_inverse && tgr_group_is_study(group)) /* it travels with the first product */
+        TGR_TRY(sum_intercepts(p, true, error));
     for (int tried = 0; tried < MOST_BOUNDS; tried++) {
         TGR_TRY(solve(p, error));
+        TGR_TRY(tgr_group_finish_sums(group, error));
         certificate->estimate = p->decrement + p->cg.decrease;
         if (is_refuted(p))
             break;

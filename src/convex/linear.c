@@ -299,7 +299,12 @@ static tgr_status certify(tgr_objective *objective, const tgr_measurement *now, 
 static tgr_status newton(tgr_objective *objective, tgr_newton_memory *memory, double *x,
                          double *length, double *change, tgr_error *error) {
     linear_model *self = (linear_model *)objective;
+    tgr_group *group = objective->host.group;
+    /* Without a penalty the proof will need the ceilings, and now they cost a study no round. */
+    if (tgr_group_is_study(group) && self->risk.spec.l2 == 0 && self->hessian.l1 == 0)
+        TGR_TRY(tgr_scaling_prepare_ceilings(&self->sums, &self->scaling, error));
     TGR_TRY(tgr_newton_step(&self->expansion, &self->hessian, memory, x, length, change, error));
+    TGR_TRY(tgr_group_finish_sums(group, error));
     if (objective->separable_below == 0 || !objective->whole_hessian || self->hessian.single)
         return TGR_OK;
     return tgr_separation_follow(&self->separation, &self->risk, x, memory->share, error);

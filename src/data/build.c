@@ -12,19 +12,19 @@ static tgr_step *const inferring_steps[] = {
     tgr_offer_census,     tgr_choose_kinds,
     tgr_offer_twins,      tgr_choose_matching,
     tgr_list_sites,       tgr_screen_rows,       tgr_check_sites,    tgr_protect_cells,
-    tgr_offer_sums,       tgr_choose_means,
-    tgr_offer_labels,     tgr_choose_task,       tgr_protect_classes,
+    tgr_offer_sums,       tgr_offer_labels,
+    tgr_choose_means,     tgr_choose_task,       tgr_protect_classes,
     tgr_offer_categories, tgr_offer_category_names,                  tgr_offer_category_rows,
     tgr_take_category_rows,                      tgr_choose_categories,
     tgr_protect_gaps,
     tgr_mark_positives,   tgr_protect_labels,    tgr_check_positives,
     tgr_offer_events,     tgr_check_events,
-    tgr_offer_profiles,   tgr_offer_pooled_profile,                  tgr_take_pooled_profile,
-    tgr_compare_sites,
+    tgr_offer_profiles,   tgr_compare_sites,     tgr_offer_pooled_profile,
     tgr_offer_site_names, tgr_choose_site_intercepts,                tgr_choose_references,
     tgr_place_rows_at_sites,                     tgr_encode_extras,  tgr_encode_rows,
     tgr_protect_weights,  tgr_add_site_intercepts,
-    tgr_offer_report,     tgr_offer_report_counts,                   tgr_describe,       NULL};
+    tgr_offer_report,     tgr_offer_report_counts,                   tgr_compare_with_rest,
+    tgr_describe,         NULL};
 
 static tgr_step *const applying_steps[] = {
     tgr_drop_weightless_rows,
@@ -130,6 +130,8 @@ tgr_status tgr_data_build(const tgr_recipe *recipe, tgr_data **data, tgr_error *
     tgr_words_release(&draft.sites);
     tgr_facts_release(&draft.outbox);
     tgr_facts_release(&draft.inbox);
+    tgr_facts_release(&draft.earlier);
+    json_decref(draft.own_profile);
     json_decref(draft.own_tallies);
     json_decref(draft.all_tallies);
     tgr_notes_free(draft.notes);

@@ -287,13 +287,9 @@ static tgr_status compare_column(comparison *c, tgr_error *error) {
     return in_matrix ? TGR_OK : compare_words(c, error);
 }
 
-tgr_status tgr_compare_sites(tgr_draft *draft, tgr_error *error) {
-    json_t *sites = json_array();
+tgr_status tgr_compare_profiles(tgr_draft *draft, const json_t *sites, tgr_error *error) {
     tgr_status status = TGR_OK;
     size_t width = 0;
-    for (size_t i = 0; i < json_array_size(draft->inbox.items); i++)
-        if (json_array_extend(sites, json_array_get(draft->inbox.items, i)) != 0)
-            status = tgr_no_memory(error);
     comparison c = {.draft = draft, .sites = sites, .count = json_array_size(sites)};
     for (size_t s = 0; s < c.count; s++)
         width =
@@ -303,6 +299,19 @@ tgr_status tgr_compare_sites(tgr_draft *draft, tgr_error *error) {
         c.index = (draft->encoding->label + i) % width;
         status = compare_column(&c, error);
     }
+    return status;
+}
+
+tgr_status tgr_compare_sites(tgr_draft *draft, tgr_error *error) {
+    if (draft->study_site) /* see study_profiles.c */
+        return TGR_OK;
+    json_t *sites = json_array();
+    tgr_status status = TGR_OK;
+    for (size_t i = 0; i < json_array_size(draft->inbox.items); i++)
+        if (json_array_extend(sites, json_array_get(draft->inbox.items, i)) != 0)
+            status = tgr_no_memory(error);
+    if (status == TGR_OK)
+        status = tgr_compare_profiles(draft, sites, error);
     json_decref(sites);
     return status;
 }

@@ -34,11 +34,19 @@ void tgr_facts_release(tgr_facts *facts) {
     *facts = (tgr_facts){0};
 }
 
-double tgr_inbox_total(const tgr_draft *draft, size_t index) {
+static double total_of(const tgr_facts *facts, size_t index) {
     double total = 0;
-    for (size_t row = 0; row < draft->inbox.rows; row++)
-        total += draft->inbox.numbers[row * draft->inbox.length + index];
+    for (size_t row = 0; row < facts->rows; row++)
+        total += facts->numbers[row * facts->length + index];
     return total;
+}
+
+double tgr_inbox_total(const tgr_draft *draft, size_t index) {
+    return total_of(&draft->inbox, index);
+}
+
+double tgr_earlier_total(const tgr_draft *draft, size_t index) {
+    return total_of(&draft->earlier, index);
 }
 
 double tgr_inbox_sum(const tgr_draft *draft, const char *key) {
@@ -68,7 +76,8 @@ tgr_status tgr_require_rows(const tgr_draft *draft, const char *name, size_t row
 /* Replaces this rank's rows by those of all ranks, or in a study by one row that is their sum. */
 static tgr_status pool_numbers(tgr_facts *facts, tgr_group *group, tgr_error *error) {
     if (tgr_group_is_study(group))
-        return tgr_group_sum(group, facts->numbers, facts->length, error);
+        return (facts->later ? tgr_group_sum_later : tgr_group_sum)(group, facts->numbers,
+                                                                    facts->length, error);
     size_t *offsets = NULL, row_bytes = facts->length * sizeof(double);
     char *bytes = NULL;
     TGR_TRY(tgr_group_allgather(group, facts->numbers, facts->rows * row_bytes, &bytes, &offsets,
@@ -103,14 +112,16 @@ static tgr_status pool_items(tgr_facts *facts, tgr_group *group, tgr_error *erro
 }
 
 tgr_status tgr_deliver(tgr_draft *draft, tgr_group *group, const char *subject, tgr_error *error) {
-    tgr_facts mine = draft->outbox, *inbox = &draft->inbox;
+    tgr_facts mine = draft->outbox, *inbox = draft->outbox.later ? &draft->earlier : &draft->inbox;
     draft->outbox = (tgr_facts){0};
     if (mine.items) {
         json_decref(inbox->items);
         inbox->items = mine.items;
     } else {
         free(inbox->numbers);
-        *inbox = (tgr_facts){inbox->items, mine.numbers, mine.rows, mine.length, false};
+        json_t *items = inbox->items;
+        *inbox = mine;
+        inbox->items = items;
     }
     if (!group || (draft->study_site && mine.stay))
         return TGR_OK;

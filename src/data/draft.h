@@ -20,7 +20,8 @@ typedef struct {
     json_t *items;
     double *numbers;
     size_t rows, length;
-    bool stay; /* in a study, these reach only the site's own inbox */
+    bool later; /* these numbers are for `earlier`, which is read only after the next numbers */
+    bool stay;  /* in a study, these reach only the site's own inbox */
 } tgr_facts;
 
 typedef struct {
@@ -31,7 +32,7 @@ typedef struct {
     tgr_data_use purpose;
     size_t min_count; /* the fewest rows that a fact may describe; 1 unless the data is private */
     size_t largest_min_count; /* of all ranks, for what they must decide alike */
-    tgr_facts outbox, inbox;
+    tgr_facts outbox, inbox, earlier;
     tgr_notes *notes; /* those that every rank makes alike */
 
     tgr_data *data;
@@ -56,7 +57,7 @@ typedef struct {
     /* For a study. The tallies are per field, and list the categories of all sites. */
     const char *study_site; /* this site's name; NULL outside a study */
     bool dry_run;
-    json_t *own_tallies, *all_tallies;
+    json_t *own_tallies, *all_tallies, *own_profile;
 } tgr_draft;
 
 /* Puts `facts` into the outbox, which takes them over. NULL stands for no memory. */
@@ -76,6 +77,7 @@ void tgr_facts_release(tgr_facts *facts);
 
 /* The sum over all parts of the number that each offered at `index`. */
 double tgr_inbox_total(const tgr_draft *draft, size_t index);
+double tgr_earlier_total(const tgr_draft *draft, size_t index);
 
 /* The sum over the inbox's JSON objects of their number `key`. */
 double tgr_inbox_sum(const tgr_draft *draft, const char *key);

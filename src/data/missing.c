@@ -121,6 +121,7 @@ static void add_up(const tgr_part *part, double *restrict sums, double *restrict
 tgr_status tgr_offer_sums(tgr_draft *draft, tgr_error *error) {
     size_t fields = draft->encoding->count;
     double *offered = tgr_offer_numbers(draft, 2 * fields);
+    draft->outbox.later = true;
     for (const tgr_part *part = draft->parts; part < draft->parts + draft->count; part++) {
         double *totals = offered ? tgr_zeros(2 * part->width, sizeof *totals) : NULL;
         if (!totals)
@@ -141,6 +142,6 @@ tgr_status tgr_choose_means(tgr_draft *draft, tgr_error *error) {
     (void)error;
     for (size_t f = 0; f < draft->encoding->count; f++)
         draft->encoding->fields[f].mean =
-            tgr_inbox_total(draft, 2 * f) / fmax(tgr_inbox_total(draft, 2 * f + 1), 1);
+            tgr_earlier_total(draft, 2 * f) / fmax(tgr_earlier_total(draft, 2 * f + 1), 1);
     return TGR_OK;
 }

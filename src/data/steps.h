@@ -34,6 +34,9 @@ tgr_step tgr_offer_report, tgr_offer_report_counts, tgr_describe;   /* describe.
 tgr_step tgr_check_site_data, tgr_check_named_columns;      /* study.c */
 tgr_step tgr_offer_category_names, tgr_offer_category_rows; /* study_categories.c */
 tgr_step tgr_take_category_rows;                            /* study_categories.c */
-tgr_step tgr_offer_pooled_profile, tgr_take_pooled_profile; /* study_profiles.c */
+tgr_step tgr_offer_pooled_profile, tgr_compare_with_rest;   /* study_profiles.c */
+
+/* What tgr_compare_sites does, for any JSON array of profiles. In disagreement.c. */
+tgr_status tgr_compare_profiles(tgr_draft *draft, const json_t *sites, tgr_error *error);
 
 #endif

@@ -9,12 +9,8 @@
  */
 enum { VALUES, SIZED, SIZES, ZEROS, PAIRS, LEAST, MOST, SQUARES, PROFILE_LENGTH };
 
-static const json_t *own_profile(const tgr_draft *draft) {
-    return json_array_get(json_array_get(draft->inbox.items, 0), 0);
-}
-
 static const json_t *own_column(const tgr_draft *draft, size_t field) {
-    return json_array_get(json_object_get(own_profile(draft), "columns"), field);
+    return json_array_get(json_object_get(draft->own_profile, "columns"), field);
 }
 
 static double number(const json_t *object, const char *key) {
@@ -39,9 +35,11 @@ tgr_status tgr_offer_pooled_profile(tgr_draft *draft, tgr_error *error) {
     double *facts = tgr_offer_numbers(draft, fields * PROFILE_LENGTH + 1);
     if (!facts)
         return tgr_no_memory(error);
+    draft->outbox.later = true;
+    draft->own_profile = json_incref(json_array_get(json_array_get(draft->inbox.items, 0), 0));
     for (size_t f = 0; f < fields; f++)
         list_facts(own_column(draft, f), facts + f * PROFILE_LENGTH);
-    facts[fields * PROFILE_LENGTH] = number(own_profile(draft), "rows");
+    facts[fields * PROFILE_LENGTH] = number(draft->own_profile, "rows");
     return TGR_OK;
 }
 
@@ -64,7 +62,7 @@ static json_t *column_elsewhere(const tgr_draft *draft, size_t field) {
     double facts[PROFILE_LENGTH], others = (double)draft->ranks - 1;
     list_facts(own, facts);
     for (size_t k = 0; k < PROFILE_LENGTH; k++)
-        facts[k] = tgr_inbox_total(draft, field * PROFILE_LENGTH + k) - facts[k];
+        facts[k] = tgr_earlier_total(draft, field * PROFILE_LENGTH + k) - facts[k];
     if (json_object_get(own, "words"))
         return json_pack("{s:f, s:o}", "values", facts[VALUES], "words",
                          words_elsewhere(draft, field));
@@ -80,16 +78,18 @@ static json_t *column_elsewhere(const tgr_draft *draft, size_t field) {
                      pair ? json_real(most) : NULL);
 }
 
-tgr_status tgr_take_pooled_profile(tgr_draft *draft, tgr_error *error) {
-    if (!draft->study_site || !own_profile(draft))
+tgr_status tgr_compare_with_rest(tgr_draft *draft, tgr_error *error) {
+    if (!draft->study_site || !draft->own_profile)
         return TGR_OK;
     size_t fields = draft->encoding->count;
     json_t *columns = json_array();
     for (size_t f = 0; f < fields; f++)
         tgr_push(&columns, column_elsewhere(draft, f));
     double rows =
-        tgr_inbox_total(draft, fields * PROFILE_LENGTH) - number(own_profile(draft), "rows");
-    json_t *others = json_pack("[{s:s, s:f, s:o}]", "name", "the rest of the study", "rows", rows,
-                               "columns", columns);
-    return json_array_append_new(draft->inbox.items, others) == 0 ? TGR_OK : tgr_no_memory(error);
+        tgr_earlier_total(draft, fields * PROFILE_LENGTH) - number(draft->own_profile, "rows");
+    json_t *sites = json_pack("[O, {s:s, s:f, s:o}]", draft->own_profile, "name",
+                              "the rest of the study", "rows", rows, "columns", columns);
+    tgr_status status = sites ? tgr_compare_profiles(draft, sites, error) : tgr_no_memory(error);
+    json_decref(sites);
+    return status;
 }

@@ -134,32 +134,48 @@ static void add_exponents(const void *context, const tgr_chunk *chunk, double *s
     }
 }
 
-/* Replaces the first half of `found` by each feature's mean exponent. */
-static tgr_status mean_exponents(tgr_row_sums *sums, const double *highest, double *found,
-                                 tgr_error *error) {
+/* Replaces the first half of a pass's sum by each feature's mean exponent. */
+static void take_means(double *found, size_t d) {
+    for (size_t j = 0; j < d; j++)
+        found[j] /= fmax(found[d + j], 1);
+}
+
+/* Many fill values raise the mean exponent, so the second pass takes it again over the entries
+ * below it. */
+tgr_status tgr_scaling_prepare_ceilings(tgr_row_sums *sums, tgr_scaling *scaling,
+                                        tgr_error *error) {
+    tgr_group *group = sums->risk->base.host.group;
     size_t d = sums->risk->table.columns;
+    int pass = scaling->exponent_passes;
+    if (pass == 2)
+        return TGR_OK;
+    if (pass == 0) {
+        scaling->exponents = tgr_aligned(3 * d, sizeof(double));
+        TGR_TRY(tgr_group_allocated(group, scaling->exponents, error));
+    } else {
+        TGR_TRY(tgr_group_finish_sums(group, error));
+        take_means(scaling->exponents, d);
+    }
     tgr_row_job job = {.length = 2 * d,
                        .by_feature = {2, 1, d},
                        .scratch = sums->risk->table.first ? 0 : 2 * d,
-                       .context = highest,
-                       .add = add_exponents};
-    TGR_TRY(tgr_sum_rows(sums, &job, found, error));
-    for (size_t j = 0; j < d; j++)
-        found[j] /= fmax(found[d + j], 1);
-    return TGR_OK;
+                       .context = pass == 0 ? NULL : scaling->exponents,
+                       .add = add_exponents,
+                       .later = true};
+    scaling->exponent_passes++;
+    return tgr_sum_rows(sums, &job, scaling->exponents + pass * d, error);
 }
 
 tgr_status tgr_scaling_find_ceilings(tgr_row_sums *sums, tgr_scaling *scaling, tgr_error *error) {
     if (scaling->ceiling)
         return TGR_OK;
+    while (scaling->exponent_passes < 2)
+        TGR_TRY(tgr_scaling_prepare_ceilings(sums, scaling, error));
+    TGR_TRY(tgr_group_finish_sums(sums->risk->base.host.group, error));
     size_t d = sums->risk->table.columns;
-    double *all = scaling->ceiling = tgr_aligned(3 * d, sizeof(double));
-    TGR_TRY(tgr_group_allocated(sums->risk->base.host.group, all, error));
-    double *lower = all + d;
-    TGR_TRY(mean_exponents(sums, NULL, all, error));
-    /* Many fill values raise the mean, so it is taken again over the entries below it. Those may be
-     * mere rounding, so they lower it no further than to 2⁰. */
-    TGR_TRY(mean_exponents(sums, all, lower, error));
+    double *all = scaling->ceiling = scaling->exponents, *lower = all + d;
+    take_means(lower, d);
+    /* The entries below the mean may be mere rounding, so they lower it no further than to 2⁰. */
     for (size_t j = 0; j < d; j++)
         all[j] = ldexp(1, (int)fmin(all[j], fmax(lower[j], 0)) + ORDINARY_BITS);
     return TGR_OK;
@@ -168,7 +184,7 @@ tgr_status tgr_scaling_find_ceilings(tgr_row_sums *sums, tgr_scaling *scaling, t
 void tgr_scaling_release(tgr_scaling *scaling) {
     free(scaling->mean); /* and with it the other doubles */
     free(scaling->gapless);
-    free(scaling->ceiling);
+    free(scaling->exponents); /* which became `ceiling` */
     *scaling = (tgr_scaling){.wary = scaling->wary};
 }
 

@@ -24,6 +24,8 @@ typedef struct {
     /* A value past this size is far outside its column, as a code for "missing" is. NULL until it
      * is asked for. */
     double *ceiling;
+    double *exponents;   /* on the way there: the sums of two passes */
+    int exponent_passes; /* that have been made */
 
     double target_mean, target_variance;
     double target_size; /* the geometric mean of those that are not 0, within a factor of 2 */
@@ -40,6 +42,10 @@ static inline bool tgr_repeats_intercept(const tgr_risk *risk, const tgr_scaling
     return tgr_shape_absorbs_shifts(&risk->spec.shape) && j < risk->table.columns &&
            scaling->variance[j] == 0 && scaling->mean[j] != 0;
 }
+
+/* Makes the next of the two passes for `ceiling`, if one is left. In a study its sum travels with
+ * the next one. */
+tgr_status tgr_scaling_prepare_ceilings(tgr_row_sums *sums, tgr_scaling *scaling, tgr_error *error);
 
 /* Sets `ceiling`, unless it is known. */
 tgr_status tgr_scaling_find_ceilings(tgr_row_sums *sums, tgr_scaling *scaling, tgr_error *error);

@@ -201,9 +201,16 @@ tgr_status tgr_risk_recount(tgr_risk *risk, tgr_error *error) {
     }
     for (int32_t i = 0; i < risk->base.host.local_count; i++)
         totals[2] += fmin((double)(risk->first[i + 1] - risk->first[i]), batch_limit(risk));
-    tgr_count_sums(&risk->base.host, 1, 3);
-    tgr_study_subject(risk->base.host.group, "The number of rows, and of entries that are stored");
-    TGR_TRY(tgr_group_sum(risk->base.host.group, totals, TGR_LENGTH(totals), error));
+    if (!table->first && risk->total_rows > 0) { /* only a dense table's columns can have changed */
+        totals[0] = risk->total_rows;
+        totals[1] = risk->total_rows * (double)table->columns;
+        totals[2] = risk->base.rows_drawn;
+    } else {
+        tgr_count_sums(&risk->base.host, 1, 3);
+        tgr_study_subject(risk->base.host.group,
+                          "The number of rows, and of entries that are stored");
+        TGR_TRY(tgr_group_sum(risk->base.host.group, totals, TGR_LENGTH(totals), error));
+    }
     risk->base.rows = risk->total_rows = totals[0];
     risk->base.rows_drawn = totals[2];
     risk->total_entries = totals[1];

@@ -311,7 +311,8 @@ static tgr_status sum_everywhere(tgr_row_sums *sums, const tgr_row_job *job, con
                                  ? "The loss or its derivatives, summed over this site's rows"
                                  : "Counts, powers or products, summed over this site's rows");
     if (!adds_bins(group))
-        return tgr_group_sum(group, values, plan->length, error);
+        return (job->later ? tgr_group_sum_later : tgr_group_sum)(group, values, plan->length,
+                                                                  error);
     TGR_TRY(tgr_group_reduce(group, add_records, (double *)sums->bins,
                              BINNED_DOUBLES * plan->length, error));
     for (size_t j = 0; j < plan->length; j++)

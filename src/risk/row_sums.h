@@ -47,6 +47,9 @@ struct tgr_row_job {
 
     double gradients; /* that it counts as, for each row: a product with the Hessian is one */
 
+    /* The result is needed only after the next sum, or tgr_group_finish_sums. Not with a rider. */
+    bool later;
+
     /* Another job that shares this one's pass and sum. It sees each chunk second, and its result
      * goes to its own `total`. */
     const tgr_row_job *rider;

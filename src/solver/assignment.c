@@ -66,9 +66,7 @@ static tgr_status choose_kernels(tgr_assignment *job, tgr_error *error) {
 }
 
 static tgr_status load_method(tgr_assignment *job, tgr_error *error) {
-    bool newton = tgr_study_defaults_to_newton(job->host.group, job->options);
-    TGR_TRY(
-        tgr_method_load(newton ? "newton" : tgr_chosen_method(job->options), &job->method, error));
+    TGR_TRY(tgr_method_load(tgr_chosen_method(job->options), &job->method, error));
     job->newton = tgr_method_traits_of(job->method)->newton;
     return TGR_OK;
 }

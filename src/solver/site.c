@@ -7,10 +7,6 @@
 #include "base/text.h"
 #include "options/settings.h"
 
-bool tgr_study_defaults_to_newton(const tgr_group *group, const tgr_options *options) {
-    return tgr_group_is_study(group) && !TGR_GIVEN(options, method);
-}
-
 tgr_status tgr_admit_model(tgr_group *group, const tgr_options *options, const tgr_data *data,
                            const tgr_shape *shape, tgr_error *error) {
     if (!tgr_group_is_study(group))
@@ -23,7 +19,7 @@ tgr_status tgr_admit_model(tgr_group *group, const tgr_options *options, const t
                         "sums over fewer say too much of single rows. Use a smaller model, or if "
                         "this site accepts that, lower --rows-per-parameter",
                         rows, parameters, tgr_number(settings->rows_per_parameter).text);
-    if (tgr_study_defaults_to_newton(group, options) || strcmp(settings->method, "newton") == 0)
+    if (strcmp(settings->method, "newton") == 0)
         tgr_study_log(group,
                       "\nNewton's method fits %zu parameters. Each step sends the loss, its "
                       "gradient and its curvature, summed over this site's rows and masked.\n",
