@@ -10,6 +10,7 @@ from ._bounds import Bounds, bounds
 from ._coefficients import Coefficients
 from ._compare import Comparison, compare
 from ._evaluate import Scores, evaluate
+from ._join import join, key
 from ._library import version as _version
 from ._methods import methods
 from ._model import Model, load
@@ -37,6 +38,8 @@ __all__ = [
     "bounds",
     "compare",
     "evaluate",
+    "join",
+    "key",
     "load",
     "methods",
     "minimize",

@@ -118,6 +118,21 @@ class NodeLink(Structure):
     )
 
 
+class PublicKey(Structure):
+    _fields_ = (("text", c_char * 80),)
+
+
+class Site(Structure):
+    _fields_ = (
+        *((name, c_char_p) for name in ("name", "key", "listen", "path")),
+        ("rows", POINTER(Arrays)),
+        ("test", POINTER(Arrays)),
+        ("command", c_char_p),
+        ("tell", Callback),
+        ("context", py_object),
+    )
+
+
 class Constants(Structure):
     _fields_ = tuple(
         (name, c_double) for name in ("L", "mu", "sigma", "zeta", "R0", "F0", "epsilon")
@@ -143,6 +158,11 @@ FALLIBLE: dict[str, tuple[Any, ...]] = {
     "evaluation_to_json": (ptr, ptr),
     "group_agree": (ptr, c_int),
     "group_from_handle": (c_int, ptr, ptr),
+    "join": (ptr, ptr, ptr, ptr),
+    "joint_fit_summary": (ptr, ptr),
+    "joint_fit_take_model": (ptr, ptr),
+    "key_new": (text, ptr),
+    "key_show": (text, ptr),
     "method_describe": (text, ptr),
     "method_list": (ptr,),
     "model_describe": (ptr, ptr),
@@ -176,6 +196,8 @@ FALLIBLE: dict[str, tuple[Any, ...]] = {
     "run_save": (ptr, text, text),
     "run_summary": (ptr, ptr),
     "split_labels": (ptr, size, size, c_int32, ptr, ptr),
+    "study_parse": (text, ptr),
+    "study_read": (text, ptr),
 }
 
 # The others, by their result and then their arguments.
@@ -191,6 +213,8 @@ PLAIN: dict[str, tuple[Any, ...]] = {
     "group_abort_if_broken": (None, ptr, c_int),
     "group_broken": (c_bool, ptr),
     "group_free": (None, ptr),
+    "joint_fit_free": (None, ptr),
+    "joint_fit_history": (POINTER(c_double), ptr, ptr),
     "metric_name": (text, c_int),
     "model_dimension": (size, ptr),
     "model_encoding": (ptr, ptr),
@@ -218,6 +242,7 @@ PLAIN: dict[str, tuple[Any, ...]] = {
     "run_iteration": (c_int64, ptr),
     "run_node_count": (size, ptr),
     "run_outcome": (c_int, ptr),
+    "study_free": (None, ptr),
     "text_free": (None, ptr),
     "version": (text,),
 }

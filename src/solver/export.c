@@ -53,17 +53,28 @@ static const tgr_kernels *node_file_kernels(const tgr_run *run) {
     return job->risk && job->risk->basis.large_offsets ? job->host.wide : job->host.kernels;
 }
 
+/* A site of a study shows its x only to its neighbours. Under Newton's method all have the same. */
+static bool keeps_own_x(const tgr_assignment *job) {
+    size_t nodes = (size_t)job->host.nodes;
+    bool complete = job->mixing->uniform > 0 || job->mixing->first[nodes] == nodes * (nodes - 1);
+    return tgr_group_is_study(job->host.group) && (job->newton || !complete);
+}
+
 /* Puts the x of `count` nodes from `first` on into `rows`, on rank 0 or on every rank. Each travels
  * as a record of its place in the block and then its values. `records` has room for one more. */
 static tgr_status gather_block(tgr_run *run, const int32_t *place, size_t first, size_t count,
                                bool everywhere, double *records, double *rows, tgr_error *error) {
-    tgr_group *group = run->job.host.group;
+    bool alone = keeps_own_x(&run->job);
+    tgr_group *group = alone ? NULL : run->job.host.group;
     size_t d = tgr_run_dimension(run), used = 0, *offsets = NULL;
     for (size_t i = 0; i < count; i++) {
-        if (!place[first + i])
+        int32_t local = alone && run->job.newton ? 0 : place[first + i] - 1;
+        for (size_t j = 0; alone && local < 0 && j < d; j++)
+            rows[i * d + j] = NAN;
+        if (local < 0)
             continue;
         double *x = run->course.monitor.x, *user = records + count * (d + 1);
-        run->job.host.kernels->widen(x, tgr_engine_row(run->course.engine, 0, place[first + i] - 1),
+        run->job.host.kernels->widen(x, tgr_engine_row(run->course.engine, 0, local),
                                      run->job.objective->dimension);
         tgr_export_point(&run->job, x, user);
         show(run, user, group ? &records[used + 1] : rows + i * d);
@@ -74,6 +85,7 @@ static tgr_status gather_block(tgr_run *run, const int32_t *place, size_t first,
         return TGR_OK;
     char *all = NULL;
     used *= sizeof(double);
+    tgr_study_subject(group, "This site's last parameters, for nodes.npy");
     TGR_TRY(everywhere ? tgr_group_allgather(group, records, used, &all, &offsets, error)
                        : tgr_group_gather(group, 0, records, used, &all, &offsets, error));
     for (size_t k = 0; all && k < count; k++) {

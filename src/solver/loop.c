@@ -120,14 +120,14 @@ static int64_t next_event(const tgr_run *run) {
     return TGR_MIN(next, next_multiple(t, run->job.settings->checkpoint_every));
 }
 
-enum { INTERRUPTED, LATE, MINUS_PIECE, SIGNALS };
+enum { INTERRUPTED, LATE, MINUS_PIECE, CHECKPOINT, SIGNALS };
 
 /* Takes the maximum over ranks, so that all stop together and run the shortest piece. In a study,
  * Newton's method saves that round: the signals travel with the next step's sums. */
 static tgr_status share_signals(const tgr_run *run, double signals[SIGNALS], tgr_error *error) {
     tgr_group *group = run->job.host.group;
     if (!run->job.newton || !tgr_group_is_study(group)) {
-        tgr_study_subject(group, "Whether to stop or pause, and how many iterations to run");
+        tgr_study_subject(group, "Whether to stop, pause or save, and how many iterations to run");
         return tgr_group_max(group, signals, SIGNALS, error);
     }
     unsigned heard = tgr_study_signal(group, (signals[INTERRUPTED] > 0) << INTERRUPTED |
@@ -144,12 +144,13 @@ static tgr_status advance(tgr_run *run, int64_t last, double deadline, tgr_error
     for (bool first = true; is_running(run); first = false) {
         double left = deadline - tgr_clock();
         double signals[SIGNALS] = {atomic_load(&run->interrupted), left <= 0,
-                                   -run->iterations_per_second * fmin(left, PIECE_SECONDS)};
+                                   -run->iterations_per_second * fmin(left, PIECE_SECONDS), tgr_checkpoint_wish(run)};
         TGR_TRY(share_signals(run, signals, error));
         if (signals[INTERRUPTED] > 0)
             return attend(run, false, true, error);
         if (course->iteration >= last || (signals[LATE] > 0 && !first))
             break;
+        TGR_TRY(tgr_checkpoint_if_wished(run, signals[CHECKPOINT], error));
         int64_t piece = (int64_t)fmax(1, fmin(-signals[MINUS_PIECE], 1e12));
         int64_t until = TGR_MIN(TGR_MIN(next_event(run), last), course->iteration + piece);
         double began = tgr_clock();

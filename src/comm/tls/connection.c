@@ -75,7 +75,7 @@ tgr_status tgr_tls_context(const tgr_roster *roster, EVP_PKEY *own_key, SSL_CTX 
 void tgr_connection_open(tgr_connection *connection, SSL_CTX *context, int socket, int site) {
     SSL *ssl = SSL_new(context);
     BIO *buffer = BIO_new(BIO_f_buffer()), *wire = BIO_new_socket(socket, BIO_NOCLOSE);
-    *connection = (tgr_connection){.socket = socket, .site = site, .unfinished = true};
+    *connection = (tgr_connection){.socket = socket, .site = site, .events = site == TGR_NOBODY ? POLLIN : POLLOUT};
     if (!ssl || !buffer || !wire || !BIO_set_buffer_size(buffer, BUFFER_BYTES)) {
         SSL_free(ssl);
         BIO_free(buffer);
@@ -137,6 +137,12 @@ static void begin_turn(tgr_connection *connection) {
 
 bool tgr_connection_shake_hands(tgr_connection *connection) {
     begin_turn(connection);
+    int refusal = 0; /* a call that has failed needs no cryptography */
+    getsockopt(connection->socket, SOL_SOCKET, SO_ERROR, &refusal, &(socklen_t){sizeof refusal});
+    if (refusal) {
+        connection->fault = strerror(refusal);
+        return false;
+    }
     int result = SSL_do_handshake(connection->ssl);
     connection->authenticated = connection->unfinished = result == 1;
     return result == 1 || must_wait(connection, result);

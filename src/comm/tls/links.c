@@ -161,7 +161,11 @@ static tgr_status wait_for(tgr_links *links, int awaited, double waited, tgr_err
     links->broken = unchanged ? judge(links, awaited, waited, error) : TGR_NOT_BROKEN;
     links->seen = loop->protocol.changes;
     int cause = waited > SHARE_WAIT_AFTER ? tgr_cause_of_wait(loop, awaited) : TGR_NOBODY;
-    loop->protocol.held_up_by = cause;
+    if (cause != loop->protocol.held_up_by) {
+        loop->protocol.held_up_by = cause;
+        loop->heartbeat_at = 0;
+        tgr_loop_wake(loop);
+    }
     tgr_sentence news = tgr_next_news(&links->news, loop, awaited, waited);
     if (unchanged && !links->broken)
         tgr_loop_await(loop, TICK);
