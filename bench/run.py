@@ -18,6 +18,7 @@ OTHERS = [
     "tuning",
     "comparison",
     "cluster",
+    "studies",
     "python_overhead",
     "inference",
     "intervals",

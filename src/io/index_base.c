@@ -97,7 +97,8 @@ tgr_status tgr_settle_index_base(const tgr_recipe *recipe, tgr_error *error) {
     TGR_TRY(tgr_group_agree(recipe->group, zero_based_width(recipe, rule, &width, error), error));
     /* The sites of a study save this round for other formats. */
     bool skipped = tgr_group_is_study(recipe->group) && !is_libsvm(recipe->parts);
-    tgr_study_expect(recipe->group, skipped ? "" : "LIBSVM");
+    if (!skipped)
+        tgr_study_expect(recipe->group, "LIBSVM");
     tgr_study_subject(recipe->group, "The number of features, if the file counts them from 0");
     TGR_TRY(tgr_group_max(skipped ? NULL : recipe->group, &width, 1, error));
     const tgr_encoding *like = recipe->like && recipe->like->index_base >= 0 ? recipe->like : NULL;

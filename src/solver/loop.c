@@ -144,7 +144,8 @@ static tgr_status advance(tgr_run *run, int64_t last, double deadline, tgr_error
     for (bool first = true; is_running(run); first = false) {
         double left = deadline - tgr_clock();
         double signals[SIGNALS] = {atomic_load(&run->interrupted), left <= 0,
-                                   -run->iterations_per_second * fmin(left, PIECE_SECONDS), tgr_checkpoint_wish(run)};
+                                   -run->iterations_per_second * fmin(left, PIECE_SECONDS),
+                                   tgr_checkpoint_wish(run)};
         TGR_TRY(share_signals(run, signals, error));
         if (signals[INTERRUPTED] > 0)
             return attend(run, false, true, error);

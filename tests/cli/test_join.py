@@ -76,7 +76,11 @@ def test_every_site_gets_the_pooled_fit(make, tmp_path, count, links):
 
 @pytest.mark.parametrize(
     ("count", "links", "width", "iterations"),
-    [(4, "chain", 2, 60), (3, None, 2, 60), (3, "chain", 30_000, 3)],  # the last sends 1.7 MB rows
+    [
+        (4, "chain", 2, 60),
+        (3, None, 2, 60),
+        (3, "chain", 19_000, 3),
+    ],  # the last sends rows of over 1 MiB
 )
 def test_an_mlp_has_the_iterates_of_one_process(make, trackgrad, count, links, width, iterations):
     options = MLP | {"model": f"mlp:{width}", "iterations": iterations, "step": 0.1 / width}
@@ -84,7 +88,9 @@ def test_an_mlp_has_the_iterates_of_one_process(make, trackgrad, count, links, w
     study.run("--rows-per-parameter", 0)
     words = [word for name, value in options.items() for word in (f"--{name}", value)]
     network = f"{'path' if links else 'complete'}:{count}"
-    trackgrad("train", *(f"{n}.csv" for n in study.names), *words, "--network", network, "--out", "one")
+    trackgrad(
+        "train", *(f"{n}.csv" for n in study.names), *words, "--network", network, "--out", "one"
+    )
     expected = np.load(study.folder / "one" / "nodes.npy")
     assert np.ptp(expected, axis=0).max() > 1e-9 or not links
     for node, name in enumerate(study.names):
@@ -195,7 +201,11 @@ def test_bad_data_at_one_site_stops_all_and_stays_there(make, tmp_path):
 
 
 KEYS = [f"ed25519:{digit * 64}" for digit in "123"]
-SITES = {"a": {"key": KEYS[0], "address": f"{HOST}:1"}, "b": {"key": KEYS[1]}, "c": {"key": KEYS[2]}}
+SITES = {
+    "a": {"key": KEYS[0], "address": f"{HOST}:1"},
+    "b": {"key": KEYS[1]},
+    "c": {"key": KEYS[2]},
+}
 
 
 @pytest.mark.parametrize(
@@ -223,4 +233,6 @@ SITES = {"a": {"key": KEYS[0], "address": f"{HOST}:1"}, "b": {"key": KEYS[1]}, "
 def test_a_bad_study_is_refused_before_any_connection(trackgrad, tmp_path, change, message):
     (tmp_path / "study.json").write_text(json.dumps({"options": LOGISTIC, "sites": SITES} | change))
     subprocess.run(trackgrad.command("key", tmp_path / "b.key"), capture_output=True, check=True)
-    assert message in trackgrad.refusal("join", "study.json", "b.csv", "--as", "b", "--key", "b.key")
+    assert message in trackgrad.refusal(
+        "join", "study.json", "b.csv", "--as", "b", "--key", "b.key"
+    )

@@ -41,7 +41,7 @@ def test_disturbed_runs_end_with_the_undisturbed_result(program, tmp_path, how):
 
 
 def test_a_large_message_goes_on_where_it_was_cut(program, tmp_path):
-    options = GT | {"model": "mlp:30000", "iterations": 2, "step": 1e-6}
+    options = GT | {"model": "mlp:19000", "iterations": 2, "step": 1e-6}
     with Study(program, tmp_path, count=2, options=options, relay=Relay()) as study:
         study.run("--rows-per-parameter", 0)
         model, size = study.model("s0"), study.relay.carried

@@ -75,7 +75,8 @@ tgr_status tgr_tls_context(const tgr_roster *roster, EVP_PKEY *own_key, SSL_CTX 
 void tgr_connection_open(tgr_connection *connection, SSL_CTX *context, int socket, int site) {
     SSL *ssl = SSL_new(context);
     BIO *buffer = BIO_new(BIO_f_buffer()), *wire = BIO_new_socket(socket, BIO_NOCLOSE);
-    *connection = (tgr_connection){.socket = socket, .site = site, .events = site == TGR_NOBODY ? POLLIN : POLLOUT};
+    *connection = (tgr_connection){
+        .socket = socket, .site = site, .events = site == TGR_NOBODY ? POLLIN : POLLOUT};
     if (!ssl || !buffer || !wire || !BIO_set_buffer_size(buffer, BUFFER_BYTES)) {
         SSL_free(ssl);
         BIO_free(buffer);
