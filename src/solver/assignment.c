@@ -196,10 +196,20 @@ static tgr_status take_test_set(tgr_assignment *job, const tgr_problem *problem,
     return TGR_OK;
 }
 
+/* Newton's table does not depend on the split, and rows in their order need no shuffled copy. */
+static bool keeps_order(const tgr_assignment *job, const tgr_data *data) {
+    const tgr_settings *settings = job->settings;
+    return settings->inference && job->newton && !settings->split && data->sites == 0 &&
+           settings->weighting == TGR_WEIGHTING_ROWS;
+}
+
 static void describe_data(tgr_assignment *job, const tgr_data *data) {
     bool natural =
         data->sites || (data->per_rank && job->host.nodes == tgr_group_size(job->host.group));
-    job->split = job->settings->split ? job->settings->split : natural ? "sites" : "iid";
+    job->split = job->settings->split     ? job->settings->split
+                 : natural                ? "sites"
+                 : keeps_order(job, data) ? "contiguous"
+                                          : "iid";
     job->data_description = json_deep_copy(data->description);
     job->encoding = tgr_encoding_retain(data->encoding);
     job->per_rank = data->per_rank;
@@ -214,7 +224,7 @@ static tgr_status make_risk(tgr_assignment *job, const tgr_problem *problem, tgr
     if (status == TGR_OK)
         status = tgr_admit_model(job->host.group, job->options, data, &spec.shape, error);
     if (status == TGR_OK)
-        status = tgr_split(data, job->settings->split,
+        status = tgr_split(data, keeps_order(job, data) ? "contiguous" : job->settings->split,
                            data->per_rank ? job->host.local_count : job->host.nodes, job->host.seed,
                            &shards, error);
     status = agreed(job, status, error);
