@@ -4,11 +4,12 @@ import contextlib
 import copy
 import functools
 import itertools
-import multiprocessing
+import multiprocessing.util
 import os
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from multiprocessing.connection import Connection
 from typing import Any
 
 import numpy as np
@@ -33,20 +34,25 @@ def batch_size(batch: Any) -> int:
     return len(batch) if np.ndim(batch) else 1
 
 
-def _obey_only_the_parent() -> None:
-    parent = multiprocessing.parent_process()
-    while signal.sigwaitinfo(_STOPS).si_pid != (parent and parent.pid):
-        pass
+def _stop_when_released(release: Connection) -> None:
+    signal.sigwait(_STOPS)
+    release.poll(None)
     os._exit(0)
 
 
-def _start_worker(own_start: Callable[[int], None] | None, worker: int) -> None:
+def _start_worker(
+    release: Connection, own_start: Callable[[int], None] | None, worker: int
+) -> None:
     """A terminal or a scheduler signals all processes of a job. The run then still needs batches to
-    finish its iteration and write its checkpoint, so a worker ends only when the run tells it."""
+    finish its iteration and write its checkpoint, so a worker puts the signal off until it has."""
     signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
-    threading.Thread(target=_obey_only_the_parent, daemon=True).start()
+    threading.Thread(target=_stop_when_released, args=(release,), daemon=True).start()
     if own_start:
         own_start(worker)
+
+
+def _release(pipe: tuple[Connection, Connection]) -> None:
+    pipe[1].send_bytes(b"")  # no worker takes it out, so all of them see it
 
 
 def _generators_of(loader: Any) -> list[torch.Generator]:
@@ -65,7 +71,10 @@ class Passes:
             # Persistent workers serve one iterator, which each new pass would restart.
             self._loader = twin = copy.copy(loader)
             twin._iterator, self._has_workers = None, True
-            twin.worker_init_fn = functools.partial(_start_worker, loader.worker_init_fn)
+            pipe = multiprocessing.Pipe(duplex=False)
+            twin.worker_init_fn = functools.partial(_start_worker, pipe[0], loader.worker_init_fn)
+            # Unlike weakref.finalize, this is sure to run before Python waits for workers at exit.
+            multiprocessing.util.Finalize(self, _release, (pipe,), exitpriority=0)
 
     def __iter__(self) -> Iterator[Any]:
         if not self._has_workers:

@@ -43,13 +43,22 @@ class Node:
 
     def __init__(self, number: int, site: Site, buffers: list[Tensor]) -> None:
         self.number, self.site, self.buffers = number, site, buffers
-        self.stream, self._whole = Stream(number, site.loader), Passes(site.loader)
+        self._stream, self._whole = Stream(number, site.loader), Passes(site.loader)
         self._measured = None if site.measure_on is None else Passes(site.measure_on)
         self._learnt: set[tuple[int, int]] = set()
+        self._latest = 0  # the iteration of the last minibatch
+
+    def minibatch(self, key: tuple[int, int]) -> Any:
+        # A resumed run shuffles anew. Otherwise one that is often stopped would only ever see the
+        # start of the first pass, which its set-up has begun.
+        if self._latest == 0 and key[0] > 1:
+            self._stream = Stream(self.number, self.site.loader)
+        self._latest = key[0]
+        return self._stream.batch(key)
 
     def exact_batches(self, key: tuple[int, int], measuring: bool) -> Iterable[Any]:
         if measuring:
-            self._measured = self._measured or Passes([self.stream.batch(key)])
+            self._measured = self._measured or Passes([self._stream.batch(key)])
             return self._measured.aside()
         if isinstance(self.site.loader, Iterator):
             raise ValueError("a full gradient needs loaders that can start again")
@@ -210,7 +219,7 @@ class Player(Oracle):
             if request.exact:
                 batches = node.exact_batches(key, request.measuring)
             else:
-                batch = node.stream.batch(key)
+                batch = node.minibatch(key)
             self.seed_with(hash((seed, 1, number, *key)) % 2**63)
             if request.exact:
                 loss = self._exact_gradient(node, batches, out)

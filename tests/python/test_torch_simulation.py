@@ -128,6 +128,9 @@ def stopped_with_its_workers(folder, number):
     def batch_loss(module, batch):
         if next(calls) == 9:
             os.killpg(0, number)
+            for worker in multiprocessing.active_children():
+                worker.join(0.1)
+                assert worker.is_alive()
         return CROSS_ENTROPY(module(batch[0]), batch[1])
 
     loaders = [DataLoader(three_classes(60), 20, num_workers=1) for _ in range(2)]
@@ -158,6 +161,19 @@ def test_a_signal_to_the_whole_job_leaves_a_checkpoint(tmp_path, number, status)
         callback=lambda now: seen.append(now.iteration) or True,
     )
     assert seen[0] > 1
+
+
+def test_a_run_that_is_often_resumed_sees_all_of_its_data(tmp_path):
+    loaders, seen = [DataLoader(torch.arange(8.0)[:, None], 2, shuffle=True)], set()
+
+    def batch_loss(module, batch):
+        seen.update(batch.ravel().tolist())
+        return module(batch).square().mean()
+
+    options = {"batch_loss": batch_loss, "step": 0.01, "out": tmp_path, "callback_every": 2}
+    for piece in range(8):
+        train(nn.Linear(1, 1), loaders, **options, resume=piece > 0, callback=lambda now: True)
+    assert len(seen) == 8
 
 
 @pytest.mark.parametrize(
