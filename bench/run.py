@@ -20,6 +20,7 @@ OTHERS = [
     "cluster",
     "studies",
     "python_overhead",
+    "pytorch",
     "inference",
     "intervals",
     "penalties",
