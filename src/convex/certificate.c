@@ -227,8 +227,7 @@ static tgr_status prove(prover *p, tgr_certificate *certificate, tgr_error *erro
 tgr_status tgr_certify(tgr_expansion *at, const tgr_hessian *hessian, const tgr_free_set *set,
                        const tgr_gap_claim *claim, tgr_certificate *certificate, tgr_error *error) {
     const tgr_risk *risk = at->sums->risk;
-    size_t d = risk->base.dimension, outputs = risk->spec.shape.width[1];
-    size_t intercepts = d - tgr_penalised_features(risk) * outputs;
+    size_t d = risk->base.dimension, intercepts = d - tgr_penalised_weights(risk);
     bool direct = intercepts > 0 && intercepts <= TGR_MOST_INTERCEPTS;
     double *space = tgr_zeros(
         (6 + TGR_CG_WORK_VECTORS) * d + 1 + (direct ? intercepts * intercepts : 0), sizeof(double));

@@ -123,11 +123,6 @@ static void add_dual_stratum(const void *context, const tgr_chunk *chunk, double
     *chunk->worker->scratch = 0;
 }
 
-/* Of those that have a penalty. The rest are intercepts. */
-static size_t weight_count(const tgr_risk *risk) {
-    return tgr_penalised_features(risk) * risk->spec.shape.width[1];
-}
-
 static double clamp(double value, double limit) {
     return TGR_MAX(-limit, TGR_MIN(value, limit));
 }
@@ -138,7 +133,7 @@ static double clamp(double value, double limit) {
 static double elastic_gap(const tgr_duality *duality, const double *residual) {
     const tgr_risk *risk = duality->at->sums->risk;
     double l1 = duality->l1, l2 = risk->spec.l2, gap = 0, excess = 0;
-    for (size_t j = 0; j < weight_count(risk); j++) {
+    for (size_t j = 0; j < tgr_penalised_weights(risk); j++) {
         double x = duality->at->x[j], u = residual[j] - l2 * x;
         double ideal = x == 0 ? clamp(u, l1) : -l2 * x - copysign(l1, x);
         u -= clamp(u - ideal, duality->rounding[j]);
@@ -160,11 +155,13 @@ double tgr_penalty_gap(const tgr_duality *duality, double *residual) {
     if (risk->spec.l2 > 0) /* the penalty is diagonal in the user's variables */
         tgr_basis_map(&risk->basis, TGR_GRADIENT_TO_USER, shape->width[0], shape->width[1], false,
                       residual);
-    for (size_t j = 0; j < weight_count(risk); j++)
+    for (size_t j = 0; j < tgr_penalised_weights(risk); j++)
         residual[j] -= clamp(residual[j], duality->rounding[j]);
     if (risk->spec.l2 == 0)
-        return risk->base.host.wide->largest(residual, weight_count(risk)) == 0 ? 0 : INFINITY;
-    return risk->base.host.wide->dot(residual, residual, weight_count(risk)) / (2 * risk->spec.l2);
+        return risk->base.host.wide->largest(residual, tgr_penalised_weights(risk)) == 0 ? 0
+                                                                                         : INFINITY;
+    return risk->base.host.wide->dot(residual, residual, tgr_penalised_weights(risk)) /
+           (2 * risk->spec.l2);
 }
 
 /* To the user's variables, where a replaced feature has the rounding of all that it mixes. */
@@ -194,12 +191,13 @@ tgr_status tgr_duality_gap(tgr_duality *duality, const double *move, bool with_r
     TGR_TRY(tgr_sum_rows(duality->at->sums, &job, duality->sums, error));
     const double *u = duality->sums, *sizes = u + d + 1;
 
-    /* The errors of a sum of N terms grow like a random walk.  */
+    /* The errors of a sum of N terms grow like a random walk. */
     double share = DBL_EPSILON * (TERM_ROUNDINGS + sqrt(risk->total_rows));
     bool feasible = true;
     for (size_t j = 0; j < d; j++) {
         duality->rounding[j] = share * sizes[j];
-        feasible = feasible && (j < weight_count(risk) || fabs(u[j]) <= duality->rounding[j]);
+        feasible =
+            feasible && (j < tgr_penalised_weights(risk) || fabs(u[j]) <= duality->rounding[j]);
     }
     if (risk->spec.l2 > 0)
         carry_rounding(risk, duality->rounding);

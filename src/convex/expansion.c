@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/argmax.h"
 #include "base/memory.h"
 
 void tgr_expansion_release(tgr_expansion *expansion) {
@@ -13,13 +14,6 @@ void tgr_expansion_release(tgr_expansion *expansion) {
     free(expansion->derivatives); /* and `moves` */
 }
 
-static size_t likeliest(const double *p, size_t classes) {
-    size_t top = 0;
-    for (size_t k = 1; k < classes; k++)
-        top = p[k] > p[top] ? k : top;
-    return top;
-}
-
 /* (diag(p) − p pᵀ) v does not change if one number is taken off all of v. Taking off the likeliest
  * class's entry avoids 1 − p for that class, which has no digits left when p is near 1. */
 void tgr_row_hessian_times(const double *h, size_t outputs, double *v) {
@@ -27,7 +21,7 @@ void tgr_row_hessian_times(const double *h, size_t outputs, double *v) {
         *v *= *h;
         return;
     }
-    double shift = v[likeliest(h, outputs)], mean = 0;
+    double shift = v[tgr_argmax(h, outputs)], mean = 0;
     for (size_t k = 0; k < outputs; k++)
         mean += h[k] * (v[k] - shift);
     for (size_t k = 0; k < outputs; k++)
@@ -35,7 +29,7 @@ void tgr_row_hessian_times(const double *h, size_t outputs, double *v) {
 }
 
 void tgr_row_hessian_diagonal(const double *h, size_t outputs, double *diagonal) {
-    size_t top = likeliest(h, outputs);
+    size_t top = tgr_argmax(h, outputs);
     double others = 0;
     for (size_t k = 0; k < outputs; k++) {
         diagonal[k] = h[k] * (1 - h[k]);
@@ -155,14 +149,16 @@ tgr_status tgr_expand(tgr_expansion *expansion, const double *x, const tgr_row_j
     return TGR_OK;
 }
 
-double tgr_penalised_value(const tgr_expansion *expansion, double l1) {
-    const tgr_risk *risk = expansion->sums->risk;
-    size_t penalised = l1 > 0 ? tgr_penalised_features(risk) * risk->spec.shape.width[1] : 0;
+double tgr_l1_norm(const tgr_risk *risk, const double *x) {
     double norm = 0;
-    for (size_t j = 0; j < penalised; j++)
-        if (expansion->x[j] != 0) /* most are 0, and each addition would wait for the last */
-            norm += fabs(expansion->x[j]);
-    return expansion->value + l1 * norm;
+    for (size_t j = 0, count = tgr_penalised_weights(risk); j < count; j++)
+        if (x[j] != 0) /* most are 0, and each addition would wait for the last */
+            norm += fabs(x[j]);
+    return norm;
+}
+
+double tgr_penalised_value(const tgr_expansion *expansion, double l1) {
+    return expansion->value + (l1 > 0 ? l1 * tgr_l1_norm(expansion->sums->risk, expansion->x) : 0);
 }
 
 static void add_product_rows(const void *product, const tgr_chunk *chunk, double *sum) {
@@ -193,8 +189,9 @@ void tgr_add_hessian_product(const void *product, tgr_row_worker *worker, int32_
     tgr_pass_over_node(worker, node, tgr_add_factored_rows, at->moves, sum);
 }
 
-tgr_status tgr_hessian_times(tgr_expansion *expansion, const double *v, double *out,
-                             tgr_error *error) {
+/* out = H v. */
+static tgr_status multiply(void *context, const double *v, double *out, tgr_error *error) {
+    tgr_expansion *expansion = ((tgr_newton_system *)context)->at;
     const tgr_risk *risk = expansion->sums->risk;
     tgr_row_job job = {.length = risk->base.dimension,
                        .by_feature = {.blocks = 1, .width = risk->spec.shape.width[1]},
@@ -203,16 +200,12 @@ tgr_status tgr_hessian_times(tgr_expansion *expansion, const double *v, double *
                        .add_node = expansion->merges ? tgr_add_hessian_product : NULL,
                        .gradients = 1};
     TGR_TRY(tgr_sum_rows(expansion->sums, &job, out, error));
-    size_t penalised = tgr_penalised_features(risk) * risk->spec.shape.width[1];
+    size_t penalised = tgr_penalised_weights(risk);
     if (risk->basis.mixtures)
         add_penalty(expansion, v, out);
     else /* in one pass, since on sparse rows that is much of the product's cost */
         tgr_axpby(risk->base.host.wide, out, 1, out, risk->spec.l2, v, penalised);
     return TGR_OK;
-}
-
-static tgr_status multiply(void *context, const double *v, double *out, tgr_error *error) {
-    return tgr_hessian_times(((tgr_newton_system *)context)->at, v, out, error);
 }
 
 static void precondition(void *context, const double *v, double *out) {

@@ -32,14 +32,14 @@ tgr_status tgr_expansion_allocate(tgr_expansion *expansion, tgr_error *error);
 tgr_status tgr_expand(tgr_expansion *expansion, const double *x, const tgr_row_job *rider,
                       tgr_error *error);
 
-/* f at that point, with an l1 penalty of that weight. */
+/* Of the weights that have a penalty. */
+double tgr_l1_norm(const tgr_risk *risk, const double *x);
+
+/* f at the expansion's point, with an l1 penalty of that weight. */
 double tgr_penalised_value(const tgr_expansion *expansion, double l1);
 
-/* out = H v. */
-tgr_status tgr_hessian_times(tgr_expansion *expansion, const double *v, double *out,
-                             tgr_error *error);
-
-/* Conjugate gradients on that Hessian, with a preconditioner in doubles. `copy` is a vector. */
+/* Conjugate gradients on the Hessian there, with a preconditioner in doubles. `copy` is a vector.
+ */
 typedef struct {
     tgr_expansion *at;
     const tgr_preconditioner *P;
@@ -47,7 +47,7 @@ typedef struct {
 } tgr_newton_system;
 tgr_cg tgr_newton_cg(tgr_newton_system *system, double *solution, double *residual, double *work);
 
-/* The part of that product which a node adds, without the l2 penalty. */
+/* The part of a product with the Hessian that a node adds, without the l2 penalty. */
 typedef struct {
     const tgr_expansion *expansion;
     const double *v;

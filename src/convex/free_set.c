@@ -19,7 +19,7 @@ bool tgr_free_set_init(tgr_free_set *set, const tgr_hessian *hessian, double l1)
         return false;
     set->next = set->penalty + stride;
     set->work = set->next + stride;
-    P->kernels->fill(set->penalty, l1, tgr_penalised_features(hessian->sums->risk) * P->outputs);
+    P->kernels->fill(set->penalty, l1, tgr_penalised_weights(hessian->sums->risk));
     return true;
 }
 

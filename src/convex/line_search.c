@@ -52,7 +52,7 @@ double tgr_value_rounding(const tgr_expansion *at, double l1) {
 
 double tgr_l1_change(const tgr_expansion *at, double l1, double length, const double *move) {
     const tgr_risk *risk = at->sums->risk;
-    size_t penalised = l1 > 0 ? tgr_penalised_features(risk) * risk->spec.shape.width[1] : 0;
+    size_t penalised = l1 > 0 ? tgr_penalised_weights(risk) : 0;
     double change = 0;
     for (size_t j = 0; j < penalised; j++)
         if (move[j] != 0)

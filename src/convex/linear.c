@@ -400,7 +400,7 @@ tgr_status tgr_linear_set_penalties(tgr_risk *risk, double l2, double l1, tgr_er
     linear_model *self = (linear_model *)risk;
     tgr_expansion *at = &self->expansion;
     const tgr_kernels *f64 = risk->base.host.wide;
-    size_t outputs = risk->spec.shape.width[1], weights = tgr_penalised_features(risk) * outputs;
+    size_t outputs = risk->spec.shape.width[1], weights = tgr_penalised_weights(risk);
     if (at->valid) { /* the penalty is linear in l2, so the rows need not be summed again */
         risk->spec.l2 = l2 - risk->spec.l2;
         at->value += tgr_risk_penalty(risk, outputs, at->x, at->work);

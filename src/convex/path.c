@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "convex/expansion.h"
 #include "convex/linear.h"
 #include "risk/moments.h"
 
@@ -81,14 +82,6 @@ void tgr_path_release(tgr_path_fitter *path) {
     free(path->x); /* and with it the other vectors */
 }
 
-static double l1_norm(const tgr_path_fitter *path) {
-    double norm = 0;
-    for (size_t j = 0; j < tgr_penalised_features(path->risk) * path->risk->spec.shape.width[1];
-         j++)
-        norm += fabs(path->x[j]);
-    return norm;
-}
-
 /* Newton's step has summed the rows at its end, so `measure` takes no pass of its own. */
 static tgr_status descend(tgr_path_fitter *path, double l1, tgr_error *error) {
     tgr_objective *objective = &path->risk->base;
@@ -99,7 +92,7 @@ static tgr_status descend(tgr_path_fitter *path, double l1, tgr_error *error) {
         tgr_measurement now;
         TGR_TRY(measure(path->risk, path->x, path->gradient, &now, error));
         path->loss = now.objective;
-        double value = now.objective + l1 * l1_norm(path);
+        double value = now.objective + l1 * tgr_l1_norm(path->risk, path->x);
         double scale = operations->gap_scale(objective, value, path->first_value);
         path->converged = objective->whole_hessian
                               ? operations->gap(objective, &now, 1) <= FINAL_DECREMENT * scale

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/argmax.h"
 #include "base/memory.h"
 #include "convex/form.h"
 #include "convex/newton.h"
@@ -136,9 +137,7 @@ static void find_effects(const tgr_risk *risk, const tgr_scaling *scaling, doubl
 static void name_features(const tgr_risk *risk, double *effects, tgr_certificate *certificate) {
     double most = risk->base.host.wide->largest(effects, risk->table.columns);
     while (certificate->separating_count < TGR_MOST_SEPARATING) {
-        size_t best = 0;
-        for (size_t j = 1; j < risk->table.columns; j++)
-            best = effects[j] > effects[best] ? j : best;
+        size_t best = tgr_argmax(effects, risk->table.columns);
         if (!(effects[best] > NAMED_SHARE * most))
             break;
         effects[best] = 0;

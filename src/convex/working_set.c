@@ -128,9 +128,7 @@ static tgr_status solve_block(const tgr_expansion *at, const tgr_hessian *block,
             bool weight = i < P->features * P->outputs;
             x[i] = weight ? at->x[place_of(block, i)] : 0;
             gradient[i] = at->gradient[place_of(block, i)];
-            penalty[i] = place_of(block, i) < tgr_penalised_features(at->sums->risk) * P->outputs
-                             ? block->l1
-                             : 0;
+            penalty[i] = place_of(block, i) < tgr_penalised_weights(at->sums->risk) ? block->l1 : 0;
         }
         if (P->centre)
             tgr_centre(P, gradient);

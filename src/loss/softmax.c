@@ -2,15 +2,9 @@
  * probabilities of the classes. */
 #include <math.h>
 
+#include "base/argmax.h"
 #include "loss/entropy.h"
 #include "loss/loss.h"
-
-static size_t largest(const double *values, size_t count) {
-    size_t best = 0;
-    for (size_t k = 1; k < count; k++)
-        best = values[k] > values[best] ? k : best;
-    return best;
-}
 
 static double probability_of(const tgr_loss_point *at, size_t k) {
     return TGR_MAX(at->derivative[k] + ((double)k == at->target), 0);
@@ -40,16 +34,16 @@ static double dual_gap(const tgr_loss_point *at, double *change) {
 }
 
 static double setback(const tgr_loss_point *at, const double *move) {
-    return move[largest(move, at->outputs)] - move[(size_t)at->target];
+    return move[tgr_argmax(move, at->outputs)] - move[(size_t)at->target];
 }
 
 static double predict(const double *score, size_t outputs) {
-    return (double)largest(score, outputs);
+    return (double)tgr_argmax(score, outputs);
 }
 
 /* p_k = exp(z_k) / Σ exp(z_j), shifted by the largest z so that nothing overflows. */
 static void probabilities(const double *score, size_t outputs, double *probability) {
-    double top = score[largest(score, outputs)], sum = 0;
+    double top = score[tgr_argmax(score, outputs)], sum = 0;
     for (size_t k = 0; k < outputs; k++)
         sum += probability[k] = exp(score[k] - top);
     for (size_t k = 0; k < outputs; k++)

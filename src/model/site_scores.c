@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/argmax.h"
 #include "base/memory.h"
 #include "model/concordance.h"
 
@@ -51,9 +52,7 @@ static double prediction_of(const tgr_site_rows *site, size_t row, size_t class)
 static void add_class(const tgr_site_rows *site, size_t row, tgr_site_sums *sums) {
     const double *own = site->scores + row * site->outputs, margin[] = {0, *own};
     const double *z = site->outputs == 1 ? margin : own;
-    size_t label = (size_t)site->data->target[row], top = 0;
-    for (size_t k = 1; k < TGR_MAX(site->outputs, 2); k++)
-        top = z[k] > z[top] ? k : top;
+    size_t label = (size_t)site->data->target[row], top = tgr_argmax(z, TGR_MAX(site->outputs, 2));
     double weight = weight_of(site, row);
     sums->correct += weight * (top == label);
     sums->log_loss += weight * (z[top] - z[label] - log(prediction_of(site, row, top)));

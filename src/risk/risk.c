@@ -277,9 +277,8 @@ static tgr_status settle(tgr_risk *risk, double l1, tgr_error *error) {
         kernels->fill(tgr_real_at(kernels, risk->base.penalty, first), 0, biases); /* unpenalised */
     }
     if (l1 > 0)
-        kernels->fill(tgr_real_at(kernels, risk->base.penalty,
-                                  tgr_penalised_features(risk) * shape->width[1]),
-                      0, risk->spec.site_features * shape->width[1]);
+        kernels->fill(tgr_real_at(kernels, risk->base.penalty, tgr_penalised_weights(risk)), 0,
+                      risk->spec.site_features * shape->width[1]);
     risk->base.remapped = risk->basis.count > 0;
     return TGR_OK;
 }

@@ -89,6 +89,11 @@ static inline size_t tgr_penalised_features(const tgr_risk *risk) {
     return risk->table.columns - risk->spec.site_features;
 }
 
+/* The first parameters of a linear model, which have a penalty. The rest are intercepts. */
+static inline size_t tgr_penalised_weights(const tgr_risk *risk) {
+    return tgr_penalised_features(risk) * risk->spec.shape.width[1];
+}
+
 /* What the losses of a local node's rows are multiplied by in f, besides their own w. */
 static inline double tgr_node_share(const tgr_risk *risk, int32_t local_index) {
     double rows = (double)(risk->first[local_index + 1] - risk->first[local_index]);
