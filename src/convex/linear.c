@@ -26,6 +26,10 @@ static const double LEAST_SCALE[] = {[TGR_F32] = 1e-7, [TGR_F64] = 1e-16};
  * deviation counts up to this many times the typical target. */
 static const double MOST_SPREAD = 256;
 
+/* Targets with a mean square below this would take that floor, times the tolerance, out of the
+ * range of a double. A loss that has underflowed to 0 would then pass for an exact fit. */
+static const double LEAST_TARGET_SQUARE = 1e-260;
+
 /* The inverse diagonal spreads the many eigenvalues that equal l2 over a wide range. So a feature's
  * own curvature counts only for this share beside l2, as in LIBLINEAR. That still evens out units.
  * Conjugate gradients remove the large eigenvalues that are left, but a step must stay below them,
@@ -97,6 +101,15 @@ static tgr_status check_range(const linear_model *self, tgr_error *error) {
     return TGR_OK;
 }
 
+static tgr_status check_targets(const linear_model *self, tgr_error *error) {
+    const tgr_scaling *scaling = &self->scaling;
+    if (self->risk.spec.shape.loss->of_residual && scaling->target_size > 0 &&
+        pow(scaling->target_mean, 2) + scaling->target_variance < LEAST_TARGET_SQUARE)
+        return tgr_fail(error, TGR_INVALID,
+                        "the targets are too small to square: give them in a smaller unit");
+    return TGR_OK;
+}
+
 static tgr_status keep_spreads(linear_model *self, tgr_error *error) {
     const tgr_scaling *scaling = &self->scaling;
     self->spreads = tgr_zeros(self->risk.table.columns, sizeof *self->spreads);
@@ -111,6 +124,7 @@ static tgr_status choose_variables(linear_model *self, const tgr_preparation *re
     tgr_risk *risk = &self->risk;
     self->scaling.wary = request->tuned && !request->compresses;
     TGR_TRY(tgr_scaling_measure(&self->sums, &self->scaling, error));
+    TGR_TRY(check_targets(self, error));
     TGR_TRY(keep_spreads(self, error));
     if (!((self->applied || request->newton) && request->tuned && request->linear))
         return TGR_OK;

@@ -227,6 +227,20 @@ def test_changed_variables_have_the_same_bits_on_any_ranks(trackgrad, tmp_path, 
     ).read_bytes()
 
 
+@pytest.mark.parametrize("model", ["least-squares", "huber"])
+def test_tiny_targets_are_fitted_or_refused(trackgrad, tmp_path, model):
+    """Squares that underflow make the loss 0 everywhere, which is no exact fit."""
+    a = np.linspace(-1, 1, 40)
+    command = ["train", "data.npy", "--model", model, "--l2", 0, "--out", "."]
+    for unit in (1e-170, 1e-155):
+        np.save(tmp_path / "data.npy", np.c_[a, unit * (3 * a + a**2)])
+        assert "too small to square" in trackgrad.refusal(*command)
+    np.save(tmp_path / "data.npy", np.c_[a, 1e-125 * (3 * a + a**2)])
+    trackgrad(*command)
+    (layer,) = json.loads((tmp_path / "model.json").read_text())["layers"]
+    assert layer["weights"][0][0] * 1e125 == pytest.approx(3)
+
+
 def test_a_cell_past_the_range_of_f32_is_refused(trackgrad, tmp_path):
     (tmp_path / "data.csv").write_text("a,b,y\n1,1e30,0\n2,1,1\n3,2,0\n4,1,1\n")
     assert "feature 2" in trackgrad.refusal("train", "data.csv", "--precision", "f32")
