@@ -13,22 +13,32 @@
 static const double TRIAL_WORK = 3e9;
 enum { LEAST_BUDGET = 1000, MOST_BUDGET = 100000, WITHOUT_EXACT_RUNS = 10000 };
 
-/* The nodes' optima differ here, so at this step decentralized SGD stalls at an error of 1e-3. */
+enum { TRIAL_DIMENSION = 8 };
+
+/* f_i(x) = (i + 1)/4 Σ_j (x_j − i − j)². The nodes differ in their optima, so that gossip alone
+ * stalls, and in their curvatures, so that local steps between means do too. */
+static int unlike_gradients(void *context, const tgr_request *request) {
+    (void)context;
+    const double *x = request->x;
+    double *gradient = request->gradient;
+    for (size_t row = 0; row < request->count; row++) {
+        double i = request->nodes[row];
+        for (int j = 0; j < TRIAL_DIMENSION; j++)
+            *gradient++ = (i + 1) / 2 * (*x++ - i - j);
+    }
+    return 0;
+}
+
 static tgr_status try_exactness(tgr_choice *method, tgr_error *error) {
-    const char *trial[] = {"problem",    "quadratic:dim=8,zeta=1",
-                           "network",    "path:3",
-                           "weights",    "lazy",
-                           "method",     method->value,
-                           "step",       "0.02",
-                           "tolerance",  "1e-9",
-                           "iterations", "20000",
-                           "threads",    "1",
-                           NULL};
+    const tgr_oracle oracle = {.dimension = TRIAL_DIMENSION, .gradient = unlike_gradients};
+    const char *trial[] = {"network",     "path:3", "weights", "lazy",      "method",
+                           method->value, "step",   "0.02",    "tolerance", "1e-9",
+                           "iterations",  "20000",  "threads", "1",         NULL};
     tgr_options *options = NULL;
     tgr_run *run = NULL;
     tgr_status status = tgr_options_with(NULL, trial, &options, error);
     if (status == TGR_OK)
-        status = tgr_train(NULL, options, &run, error);
+        status = tgr_train(&(tgr_problem){.oracle = &oracle}, options, &run, error);
     method->exact = status == TGR_OK && tgr_run_outcome(run) == TGR_CONVERGED;
     tgr_run_free(run);
     tgr_options_free(options);

@@ -354,6 +354,19 @@ def test_inexact_methods_get_as_long_as_the_exact_ones(trackgrad):
     assert any(f"at most {lengths['gt']} iterations" in note for note in result["notes"])
 
 
+@pytest.mark.parametrize("name", ["fedavg", "gossip-pga", "scaffold", "k-gt"])
+def test_a_trial_finds_whether_a_copy_with_local_steps_is_exact(trackgrad, table, tmp_path, name):
+    lines = trackgrad("methods", name).stdout.splitlines(keepends=True)
+    (tmp_path / "mine").write_text("".join(line for line in lines if not line.startswith("is ")))
+    words = ("table.csv", "--split=sorted", "--step=0.0004", "--method=newton")
+    built_in, copy = (
+        trackgrad.json("compare", *words, "--method", method)["runs"][1]
+        for method in (name, "mine")
+    )
+    assert (built_in["iterations"] == 1000) == (name in ("fedavg", "gossip-pga"))
+    assert copy["iterations"] == built_in["iterations"]
+
+
 def test_an_mlp_has_curves_and_no_gap(trackgrad, table, tmp_path):
     words = ("table.csv", "--model=mlp:4", "--batch=1", "--network=ring:3", "--iterations=200")
     result = trackgrad.json("compare", *words, "--method=gt", "--step=tune", "--out=out")
