@@ -3,6 +3,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -170,10 +171,15 @@ static tgr_status keep_stopped_run(tgr_record *record, const task *t, tgr_error 
     return TGR_CALLBACK;
 }
 
-static tgr_status keep_refusal(tgr_record *record, tgr_error *error) {
+/* Tables show parameters in one column, so the given ones must tell such a run from the others. */
+static tgr_status keep_refusal(tgr_record *record, const task *t, tgr_error *error) {
+    const char *given = t->options ? tgr_options_get(t->options, "param") : NULL;
     record->status = TGR_RECORD_REFUSED;
     record->reason = tgr_clean_text(error->message, 0);
-    return record->reason ? TGR_OK : tgr_no_memory(error);
+    char *parameters = record->facts[TGR_FACT_PARAMETERS] = given ? tgr_clean_text(given, 0) : NULL;
+    for (char *comma = parameters; comma && (comma = strchr(comma, ','));)
+        *comma = ' ';
+    return record->reason && (parameters || !given) ? TGR_OK : tgr_no_memory(error);
 }
 
 tgr_status tgr_do_run(tgr_comparison *comparison, size_t run, const tgr_progress_hook *hook,
@@ -186,7 +192,7 @@ tgr_status tgr_do_run(tgr_comparison *comparison, size_t run, const tgr_progress
     if (status == TGR_OK)
         status = keep_run(record, &t, error);
     else if (status == TGR_INVALID)
-        status = keep_refusal(record, error);
+        status = keep_refusal(record, &t, error);
     else if (status == TGR_CALLBACK && t.run && !t.problem.oracle) /* which may have failed */
         status = keep_stopped_run(record, &t, error);
     tgr_run_free(t.run);

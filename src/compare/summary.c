@@ -29,6 +29,8 @@ static json_t *describe_attributes(const tgr_comparison *comparison, const tgr_a
         json_t *own = a < TGR_STANDING_FACTORS
                           ? NULL
                           : json_object_get(comparison->records[run].summary, attribute->key);
+        if (!own && attribute->fact == TGR_FACT_PARAMETERS)
+            own = json_null(); /* a run's are an object, so the text of a refused one is not used */
         json_object_set_new(object, attribute->key,
                             own ? json_incref(own)
                                 : value_of(tgr_attribute_text(comparison, attribute, run), a));

@@ -367,6 +367,15 @@ def test_a_trial_finds_whether_a_copy_with_local_steps_is_exact(trackgrad, table
     assert copy["iterations"] == built_in["iterations"]
 
 
+def test_a_refused_value_of_a_parameter_is_named_in_its_row(trackgrad, tmp_path):
+    words = ("compare", *QUADRATIC, "--method=momentum-gt", "--param=beta=0.5,1.5", "--step=0.01")
+    rows = [row for row in trackgrad(*words, "--out=out").stdout.splitlines() if "beta=" in row]
+    assert rows[0].split()[:2] == ["momentum-gt", "beta=0.5"]
+    assert rows[1].split()[:3] == ["momentum-gt", "beta=1.5", "refused"]
+    assert "momentum-gt & beta=1.5 & refused" in (tmp_path / "out/table.tex").read_text()
+    assert trackgrad.json(*words)["runs"][1]["parameters"] is None
+
+
 def test_an_mlp_has_curves_and_no_gap(trackgrad, table, tmp_path):
     words = ("table.csv", "--model=mlp:4", "--batch=1", "--network=ring:3", "--iterations=200")
     result = trackgrad.json("compare", *words, "--method=gt", "--step=tune", "--out=out")
