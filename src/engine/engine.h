@@ -28,6 +28,7 @@ typedef struct {
     double exchanges, messages, bytes;
     double means;                     /* the exchanges that took a mean over all nodes */
     double gradients, full_gradients; /* that each node took: as drawn, and on all its rows */
+    double skipped, full_skipped;     /* of those, over all nodes: the ones of absent nodes */
     double reduced_bytes; /* what this rank put into sums between ranks, for the method's means */
 } tgr_traffic;
 

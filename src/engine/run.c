@@ -40,8 +40,25 @@ static void count_traffic(tgr_engine *engine, const tgr_phase *phase, int32_t av
     engine->traffic.messages += to_neighbours * engine->links.messages + to_mean * reduction;
     engine->traffic.exchanges += phase->send_count > 0;
     engine->traffic.means += to_mean;
-    engine->traffic.gradients += phase->gradients;
-    engine->traffic.full_gradients += phase->full_gradients;
+}
+
+/* An absent node's gradient is computed with the others and thrown away, so it is no cost of the
+ * method. Under `start`, which is iteration 0, all nodes take part. */
+static void count_gradients(tgr_engine *engine, const tgr_phase *phase, int64_t iteration) {
+    tgr_traffic *traffic = &engine->traffic;
+    const tgr_mixing *mixing = engine->parts.mixing;
+    traffic->gradients += phase->gradients;
+    traffic->full_gradients += phase->full_gradients;
+    if (!mixing->faulty || iteration == 0)
+        return;
+    int32_t absent[2] = {-1, -1}; /* in this iteration and the next, once they are counted */
+    for (const tgr_op *op = phase->ops; op < phase->ops + phase->op_count; op++) {
+        if (op->kind != TGR_OP_GRADIENT)
+            continue;
+        if (absent[op->ahead] < 0)
+            absent[op->ahead] = mixing->nodes - tgr_mixing_present(mixing, iteration + op->ahead);
+        *(op->exact ? &traffic->full_skipped : &traffic->skipped) += absent[op->ahead];
+    }
 }
 
 /* Points the ghost pages of the sent slots at their buffers, and starts filling those. */
@@ -117,8 +134,10 @@ static bool run_phase(tgr_team *team, const tgr_phase *phase, int64_t iteration)
         if (!tgr_team_check(team))
             return false;
     }
-    if (leader)
+    if (leader) {
         count_traffic(engine, phase, averaged);
+        count_gradients(engine, phase, iteration);
+    }
     bool ok = pass(team, phase, iteration, false, across_ranks && leader);
     if (across_ranks) {
         if (leader)

@@ -42,9 +42,12 @@ tgr_status tgr_count_totals(tgr_run *run, double *metrics, tgr_error *error) {
     metrics[TGR_METRIC_CONTROL_BYTES] = tree_messages * job->ledger.numbers * sizeof(double);
     metrics[TGR_METRIC_ROUNDS] = (job->host.nodes > 1) * (traffic.exchanges - traffic.means) +
                                  (traffic.means + job->ledger.sums) * job->hops_of_sum;
-    metrics[TGR_METRIC_GRADIENTS] = traffic.gradients * job->objective->rows_drawn +
-                                    traffic.full_gradients * job->objective->rows +
-                                    job->ledger.gradients;
+    /* An absent node counts as one of average size, in whole rows. */
+    double drawn = job->objective->rows_drawn, rows = job->objective->rows;
+    metrics[TGR_METRIC_GRADIENTS] =
+        traffic.gradients * drawn - traffic.skipped * floor(drawn / job->host.nodes) +
+        traffic.full_gradients * rows - traffic.full_skipped * floor(rows / job->host.nodes) +
+        job->ledger.gradients;
     double checking = !run->course.rule.tuned; /* an automatic step is steered by its sums */
     metrics[TGR_METRIC_METHOD_ROUNDS] =
         metrics[TGR_METRIC_ROUNDS] - checking * job->ledger.sums * job->hops_of_sum;
