@@ -85,7 +85,10 @@ class Comparison(Record):
         shared = ", ".join(f"{name} {text}" for name, text in self.shared.items())
         rows = [setting | setting["shown"] for setting in self.settings]
         unsaid = [key for key in rows[0]["shown"] if any(r[key] not in r["label"] for r in rows)]
-        results = table(rows, ["label", *unsaid, *_SHOWN])
+        keys = list(_SHOWN)
+        if self.measure not in keys:
+            keys.insert(keys.index("consensus_error"), self.measure)
+        results = table(rows, ["label", *unsaid, *keys])
         return "\n".join([with_keywords(results), f"In all: {shared}.", *self.notes])
 
 

@@ -87,6 +87,7 @@ def test_compares_on_a_gradient_function():
     centre = np.arange(12.0).reshape(4, 3)
     result = trackgrad.compare(lambda X: X - centre, 0 * centre, method=["gt", "dsgd"], step=0.2)
     assert [each["status"] for each in result.settings] == ["converged", "not_converged"]
+    assert "gradient_norm" in repr(result)
     with pytest.raises(ZeroDivisionError):
         trackgrad.compare(lambda X: 1 / 0, centre)
     with pytest.raises(ValueError, match="4 rows"):
