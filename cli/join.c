@@ -30,6 +30,26 @@ static tgr_status report(const cli_call *call, const tgr_joint_fit *fit, int *ex
     return TGR_OK;
 }
 
+static tgr_status show_dry_run(const cli_call *call, const tgr_study *study, const tgr_site *site,
+                               tgr_error *error) {
+    char *text = NULL;
+    CLI_TRY(tgr_dry_run(study, site, call->options, &text, error));
+    json_t *lines = json_array();
+    for (char *rest = text; rest && *rest;) {
+        const char *line = strsep(&rest, "\n");
+        if (call->json)
+            json_array_append_new(lines, json_string(line));
+        else
+            cli_print(stdout, "%s\n", line);
+    }
+    json_t *all = json_pack("{s:s, s:o}", "site", site->name, "would_leave", lines);
+    if (call->json && json_dumpf(all, stdout, JSON_INDENT(2)) == 0)
+        putchar('\n');
+    json_decref(all);
+    tgr_text_free(text);
+    return TGR_OK;
+}
+
 static int run_join(cli_call *call) {
     tgr_error error;
     tgr_study *study = NULL;
@@ -45,10 +65,11 @@ static int run_join(cli_call *call) {
     if (status == TGR_OK && timeout)
         status = tgr_options_set(call->options, "timeout", timeout, &error);
     if (status == TGR_OK)
-        status = tgr_join(study, &site, call->options, &fit, &error);
+        status = cli_value(call, "dry-run") ? show_dry_run(call, study, &site, &error)
+ : tgr_join(study, &site, call->options, &fit, &error);
     tgr_study_free(study);
     int exit_status = CLI_DONE;
-    if (status == TGR_OK)
+    if (status == TGR_OK && fit)
         status = report(call, fit, &exit_status, &error);
     tgr_joint_fit_free(fit);
     return status == TGR_OK ? exit_status : cli_exit_status(status, &error);
@@ -72,6 +93,7 @@ const cli_command cli_join = {
             {"as", "SITE", "this site's name in the study"},
             {"key", "FILE", "this site's private key, from 'trackgrad key'"},
             {"listen", "HOST:PORT", "where to listen, if not on this site's address in the study"},
+            {"dry-run", NULL, "show what would leave this site, and send nothing"},
             {"timeout", "SECONDS", "how long to wait for another site; else a day"},
             {0}},
     .run = run_join,

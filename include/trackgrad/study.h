@@ -59,6 +59,11 @@ typedef struct tgr_joint_fit tgr_joint_fit;
 TGR_API tgr_status tgr_join(const tgr_study *study, const tgr_site *site, const tgr_options *own,
                             tgr_joint_fit **fit, tgr_error *error);
 
+/* Reads the site's data as tgr_join would, and checks the site's limits. Returns what would leave
+ * the site, as lines of text for tgr_text_free. It uses no network and no key, and writes nothing. */
+TGR_API tgr_status tgr_dry_run(const tgr_study *study, const tgr_site *site, const tgr_options *own,
+                               char **text, tgr_error *error);
+
 /* As tgr_run_summary, tgr_run_history and tgr_run_model. The model can be taken once. */
 TGR_API tgr_status tgr_joint_fit_summary(const tgr_joint_fit *fit, char **json, tgr_error *error);
 TGR_API const double *tgr_joint_fit_history(const tgr_joint_fit *fit, size_t *rows);
