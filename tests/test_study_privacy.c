@@ -4,7 +4,7 @@
 #include "comm/fixed_point.h"
 #include "trackgrad/trackgrad.h"
 
-enum { SITES = 4, MOST_PARAMETERS = 16 };
+enum { SITES = 4, MOST_PARAMETERS = 512 };
 
 #define COLUMNS "label=died features=age,dose,ward "
 
@@ -170,6 +170,37 @@ static void other_models_and_methods_give_the_pooled_fit(void **state) {
     }
 }
 
+static size_t occurrences(const char *text, const char *words) {
+    size_t count = 0;
+    for (; (text = strstr(text, words)); text++)
+        count++;
+    return count;
+}
+
+/* Sparse rows ask which features are used, and cross-validation which folds. */
+static void sparse_rows_and_folds_open_nothing_more(void **state) {
+    for (int rank = 0; rank < SITES; rank++) {
+        strcpy(strrchr(files[rank].path, '.'), ".svm");
+        FILE *file = fopen(files[rank].path, "w");
+        unsigned short seed[3] = {9, (unsigned short)rank};
+        for (int row = 0; row < 200; row++)
+            fprintf(file, "%d %d:%.3f %d:1\n", erand48(seed) < 0.3 + 0.1 * (row % 3),
+                    1 + (row + rank) % 3, erand48(seed), 400 + 100 * (row % 2));
+        fclose(file);
+    }
+    for (int cv = 0; cv < 2; cv++) {
+        study s = {.size = SITES};
+        const char *words = cv ? "method=newton l2=cv folds=2 rows-per-parameter=0"
+                               : "method=newton rows-per-parameter=0";
+        run_fit(&s, words, "");
+        assert_like_pooled(&s, words, 1e-6);
+        assert_int_equal(occurrences(s.sites[0].log, "    open:"), 5); /* with the index base */
+        assert_non_null(strstr(s.sites[0].log, "Which features this site uses\n    masked:"));
+        release_study(&s);
+    }
+    write_files(state);
+}
+
 /* As a double, as digits in JSON, or in one of the formats that masks are put on. */
 static bool has_received_number(const site *own, double value) {
     const tgr_fixed_format formats[] = {TGR_FIXED_USUAL, TGR_FIXED_ANY};
@@ -201,13 +232,6 @@ static size_t assert_all_words_look_random(const site *own, int sender) {
         header = header ? NULL : (const tgr_frame_header *)m->data;
         header = header && tgr_frame_bytes(header) > 0 ? header : NULL;
     }
-    return count;
-}
-
-static size_t occurrences(const char *text, const char *words) {
-    size_t count = 0;
-    for (; (text = strstr(text, words)); text++)
-        count++;
     return count;
 }
 
@@ -294,6 +318,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_logistic_fit_takes_at_most_40_rounds),
         cmocka_unit_test(other_models_and_methods_give_the_pooled_fit),
+        cmocka_unit_test(sparse_rows_and_folds_open_nothing_more),
         cmocka_unit_test(a_site_receives_no_other_sites_share),
         cmocka_unit_test(each_site_keeps_its_own_limits),
         cmocka_unit_test(a_site_notices_that_it_differs_from_the_rest)};

@@ -10,7 +10,7 @@ from ._bounds import Bounds, bounds
 from ._coefficients import Coefficients
 from ._compare import Comparison, compare
 from ._evaluate import Scores, evaluate
-from ._join import join, key
+from ._join import dry_run, join, key
 from ._library import version as _version
 from ._methods import methods
 from ._model import Model, load
@@ -38,6 +38,7 @@ __all__ = [
     "bounds",
     "compare",
     "evaluate",
+    "dry_run",
     "join",
     "key",
     "load",

@@ -159,6 +159,7 @@ FALLIBLE: dict[str, tuple[Any, ...]] = {
     "group_agree": (ptr, c_int),
     "group_from_handle": (c_int, ptr, ptr),
     "join": (ptr, ptr, ptr, ptr),
+    "dry_run": (ptr, ptr, ptr, ptr),
     "joint_fit_summary": (ptr, ptr),
     "joint_fit_take_model": (ptr, ptr),
     "key_new": (text, ptr),

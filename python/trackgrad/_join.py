@@ -17,6 +17,7 @@ from ._library import (
     Handle,
     call,
     call_for_json,
+    call_for_text,
     encode,
     function,
     is_path,
@@ -65,6 +66,19 @@ def _collect(joint: Handle) -> Fit:
         return Fit(summary, np.full(summary["dimension"], np.nan), None, history, None)
     model = Model(Handle("joint_fit_take_model", joint, kind="model"))
     return Fit(summary, model.x, None, history, model)
+
+
+def dry_run(study: Any, data: Any, *, site: str, **options: Any) -> str:
+    """Checks a site's limits, and returns a list of what `join` would send. It uses no network."""
+    check_keywords("dry_run", options)
+    own = Options(options)
+    rows = None if is_path(data) else _lay_out(data, "the data", own)
+    part = _api.Site(
+        name=encode(site),
+        path=None if rows else existing(data),
+        rows=ctypes.pointer(rows.arrays) if rows else None,
+    )
+    return call_for_text("dry_run", _open_study(study), ctypes.byref(part), own).decode()
 
 
 def join(

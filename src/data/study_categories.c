@@ -5,30 +5,40 @@
 #include "data/steps.h"
 #include "data/tallies.h"
 
-/* Offers a list of words, or null, for each field. */
+/* A field's name, or its number. It stays valid while `*room` does. */
+static const char *key_of(const tgr_draft *draft, size_t field, tgr_shown *room) {
+    *room = tgr_field_title(draft, field);
+    return draft->encoding->names.count ? tgr_words_at(&draft->encoding->names, field) : room->text;
+}
+
+/* Offers {column: [word, ...]}. The words are sorted, as their order would show the first rows. */
 tgr_status tgr_offer_category_names(tgr_draft *draft, tgr_error *error) {
     if (!draft->study_site)
         return TGR_OK;
-    json_t *lists = json_array();
+    json_t *lists = json_object();
+    bool ready = lists != NULL;
     draft->own_tallies = json_incref(json_array_get(draft->inbox.items, 0));
-    for (size_t f = 0; f < draft->encoding->count; f++) {
+    for (size_t f = 0; ready && f < draft->encoding->count; f++) {
         const json_t *tallies = json_array_get(draft->own_tallies, f);
-        json_t *words = json_is_array(tallies) ? json_array() : json_null();
-        json_t *sorted =
-            tgr_sorted_tallies(json_is_array(tallies) ? json_deep_copy(tallies) : NULL);
+        if (!json_is_array(tallies))
+            continue;
+        json_t *words = json_array(), *sorted = tgr_sorted_tallies(json_deep_copy(tallies));
         for (size_t k = 0; k < json_array_size(tallies); k++)
             tgr_push(&words, json_incref(json_array_get(json_array_get(sorted, k), 0)));
         json_decref(sorted);
-        tgr_push(&lists, words);
+        ready = json_object_set_new(lists, key_of(draft, f, &(tgr_shown){0}), words) == 0;
     }
-    return tgr_offer(draft, lists, error);
+    TGR_TRY(tgr_offer(draft, lists, error));
+    return ready ? TGR_OK : tgr_no_memory(error);
 }
 
 /* The sorted tallies of all sites' words for a field, with 0 rows each. NULL without memory. */
 static json_t *unite_names(const tgr_draft *draft, size_t field, tgr_words *sorted) {
+    tgr_shown room;
+    const char *key = key_of(draft, field, &room);
     json_t *tallies = json_array();
     for (size_t site = 0; site < json_array_size(draft->inbox.items); site++) {
-        const json_t *words = json_array_get(json_array_get(draft->inbox.items, site), field);
+        const json_t *words = json_object_get(json_array_get(draft->inbox.items, site), key);
         for (size_t k = 0; k < json_array_size(words); k++)
             if (json_is_string(json_array_get(words, k)))
                 tgr_push(&tallies, json_pack("[O, i]", json_array_get(words, k), 0));

@@ -39,13 +39,13 @@ def test_a_dry_run_shows_what_the_real_run_then_logs(trackgrad, study, tmp_path)
     layout, categories = open_data(log)
     assert open_data(sent) == [layout, categories]
     assert json.loads(layout)[0]["names"] == ["(unused 1)", "age", "dose", "ward", "died"]
-    assert ["a", "b", "c"] in json.loads(categories)[0]
+    assert json.loads(categories) == [{"ward": ["a", "b", "c"], "died": ["0", "1"]}]
     assert not [word for word in SECRETS if word in log + sent]
 
     # After the summary, the sites only save their files and say that they have.
     entries = re.split(r"^\d+\. ", log, flags=re.M)[1:]
     assert summary["rounds"] <= 40
-    assert not any("masked:" in entry or " bytes" in entry for entry in entries[summary["rounds"] :])
+    assert not any("masked:" in entry or "open:" in entry for entry in entries[summary["rounds"] :])
     elsewhere = "".join(path.read_text("latin-1") for path in (tmp_path / "s0").iterdir())
     assert not [word for word in SECRETS if word in elsewhere + study.printed("s0")]
 

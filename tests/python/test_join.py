@@ -60,3 +60,14 @@ def test_keys(tmp_path):
     with pytest.raises(ValueError, match="never overwritten"):
         trackgrad.key(tmp_path / "own.key")
     assert trackgrad.key(tmp_path / "own.key", show=True) == public
+
+
+def test_a_dry_run_of_a_frame_tells_only_the_named_columns(tmp_path):
+    sites = {name: {"key": trackgrad.key(tmp_path / name), "address": f"{name}:1"} for name in "abc"}
+    study = {"options": {"label": "died", "features": "ward"}, "sites": sites}
+    frame = pd.DataFrame({"surname": "Smith", "ward": list("xyz") * 20, "died": [0, 1] * 30})
+    shown = trackgrad.dry_run(study, frame, site="b")
+    assert '"ward":["x","y","z"]' in shown
+    assert "surname" not in shown and "Smith" not in shown
+    with pytest.raises(ValueError, match="60 rows for 4 parameters"):
+        trackgrad.dry_run(study, frame, site="b", rows_per_parameter=20)
