@@ -66,7 +66,7 @@ static int run_join(cli_call *call) {
         status = tgr_options_set(call->options, "timeout", timeout, &error);
     if (status == TGR_OK)
         status = cli_value(call, "dry-run") ? show_dry_run(call, study, &site, &error)
- : tgr_join(study, &site, call->options, &fit, &error);
+                                            : tgr_join(study, &site, call->options, &fit, &error);
     tgr_study_free(study);
     int exit_status = CLI_DONE;
     if (status == TGR_OK && fit)

@@ -1,22 +1,19 @@
 /* A round's message from another site: its header, then merging it, and finding its open parts. */
 #include "fuzz.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "comm/frame.h"
 
 enum { SITES = 3, WORDS = 4 };
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     tgr_frame other = {0}, own = {.header = {.masked_words = WORDS, .number_words = 2}};
     if (size < sizeof other.header)
         return 0;
-    memcpy(&other.header, data, sizeof other.header);
+    memcpy(&other.header, bytes, sizeof other.header);
     size -= sizeof other.header;
     if (tgr_frame_is_sound(&other.header, SITES) && tgr_frame_bytes(&other.header) <= size &&
         tgr_frame_reserve(&other) && tgr_frame_reserve(&own)) {
-        memcpy(other.body, data + sizeof other.header, tgr_frame_bytes(&other.header));
+        memcpy(other.body, bytes + sizeof other.header, tgr_frame_bytes(&other.header));
         memset(own.body, 0, WORDS * sizeof *own.body);
         tgr_frame_append(&own, 0, "mine", 4, NULL, 0);
         tgr_frame_merge(&own, 0, &other, 1);

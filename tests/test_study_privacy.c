@@ -180,7 +180,7 @@ static size_t occurrences(const char *text, const char *words) {
 /* Sparse rows ask which features are used, and cross-validation which folds. */
 static void sparse_rows_and_folds_open_nothing_more(void **state) {
     for (int rank = 0; rank < SITES; rank++) {
-        strcpy(strrchr(files[rank].path, '.'), ".svm");
+        memcpy(strrchr(files[rank].path, '.'), ".svm", sizeof ".svm");
         FILE *file = fopen(files[rank].path, "w");
         unsigned short seed[3] = {9, (unsigned short)rank};
         for (int row = 0; row < 200; row++)

@@ -60,7 +60,8 @@ TGR_API tgr_status tgr_join(const tgr_study *study, const tgr_site *site, const 
                             tgr_joint_fit **fit, tgr_error *error);
 
 /* Reads the site's data as tgr_join would, and checks the site's limits. Returns what would leave
- * the site, as lines of text for tgr_text_free. It uses no network and no key, and writes nothing. */
+ * the site, as lines of text for tgr_text_free. It uses no network and no key, and writes nothing.
+ */
 TGR_API tgr_status tgr_dry_run(const tgr_study *study, const tgr_site *site, const tgr_options *own,
                                char **text, tgr_error *error);
 

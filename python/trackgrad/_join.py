@@ -95,7 +95,7 @@ def join(
     """Trains with other organisations as one site of a study, and returns the common result.
 
     study: the study's file, or the same as a dictionary.
-    data: this site's file, or a pandas frame, which is read as the same table in a CSV file would be.
+    data: this site's file, or a pandas frame, which is read as that table in a CSV file would be.
     site: this site's name in the study.
     key: the file of its private key, from `trackgrad.key`.
     listen: "HOST:PORT", if not the site's address in the study.

@@ -212,6 +212,35 @@ static void find_spans(const tgr_data *data, const tgr_fold_rule *rule, const si
     }
 }
 
+/* Widens the spans to those of all ranks. A maximum would show each rank's, so their ends are
+ * united as bits, which a study masks. */
+static tgr_status pool_spans(const tgr_fold_rule *rule, tgr_group *group, double *spans,
+                             tgr_error *error) {
+    if (!group)
+        return TGR_OK;
+    size_t classes = TGR_MAX(rule->classes, 1), count = classes * rule->folds;
+    uint64_t *ends = tgr_zeros(count / 64 + 1, sizeof *ends);
+    tgr_status status = tgr_group_allocated(group, ends, error);
+    for (size_t k = 0; status == TGR_OK && k < 2 * classes; k++) {
+        if (!isfinite(spans[k]))
+            continue;
+        size_t bit = k / 2 * rule->folds + (size_t)fabs(spans[k]);
+        ends[bit / 64] |= UINT64_C(1) << bit % 64;
+    }
+    tgr_study_subject(group, "The first and the last fold of each class");
+    if (status == TGR_OK)
+        status = tgr_group_union(group, ends, count, error);
+    for (size_t bit = 0; status == TGR_OK && bit < count; bit++) {
+        if (!(ends[bit / 64] >> bit % 64 & 1))
+            continue;
+        double *span = spans + 2 * (bit / rule->folds), fold = (double)(bit % rule->folds);
+        span[0] = fmax(span[0], fold);
+        span[1] = fmax(span[1], -fold);
+    }
+    free(ends);
+    return status;
+}
+
 /* For one site. `affected` has a flag per fold. */
 static void take_out_lone(const tgr_data *data, const tgr_fold_rule *rule, const size_t *rows,
                           size_t count, const double *spans, bool *affected, int32_t *fold) {
@@ -238,7 +267,7 @@ tgr_status tgr_keep_lone_classes(const tgr_data *data, const tgr_fold_rule *rule
     tgr_status status = tgr_group_allocated(group, ready, error);
     if (status == TGR_OK && !by_site) {
         find_spans(data, rule, sites.row, data->table.rows, fold, spans);
-        status = tgr_group_max(group, spans, length, error);
+        status = pool_spans(rule, group, spans, error);
     }
     for (size_t s = 0; status == TGR_OK && s < tgr_site_count(data); s++) {
         const size_t *rows = sites.row + sites.first[s];

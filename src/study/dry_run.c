@@ -16,8 +16,9 @@ static void list_sites(const tgr_study *study, int own, FILE *log) {
             fprintf(log, "%s %s", listed++ ? "," : "", roster->names[site]);
     fputs(roster->count == 2 ? ". With two sites, a sum tells each the other's share.\n" : ".\n",
           log);
-    fputs("First they would learn whether this site has an output folder, and which checkpoints.\n\n",
-          log);
+    fputs(
+        "First they would learn whether this site has an output folder, and which checkpoints.\n\n",
+        log);
 }
 
 static tgr_status describe_fit(tgr_group *group, const tgr_options *options, const tgr_data *data,
@@ -26,8 +27,9 @@ static tgr_status describe_fit(tgr_group *group, const tgr_options *options, con
     tgr_shape shape;
     TGR_TRY(tgr_shape_parse(settings->model, data->table.columns, data->classes,
                             !settings->no_intercept, &shape, error));
-    tgr_study_log(group, "\nThen the processor's instruction set, which is open, and masked sums of "
-                         "the features' powers and products.");
+    tgr_study_log(group,
+                  "\nThen the processor's instruction set, which is open, and masked sums of "
+                  "the features' powers and products.");
     if (settings->site_intercepts)
         tgr_study_log(group, "The intercepts of the sites show this site's sums of each feature "
                              "and of the label to all sites.");

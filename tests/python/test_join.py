@@ -6,7 +6,6 @@ import threading
 
 import pandas as pd
 import pytest
-
 import trackgrad
 
 
@@ -63,7 +62,9 @@ def test_keys(tmp_path):
 
 
 def test_a_dry_run_of_a_frame_tells_only_the_named_columns(tmp_path):
-    sites = {name: {"key": trackgrad.key(tmp_path / name), "address": f"{name}:1"} for name in "abc"}
+    sites = {
+        name: {"key": trackgrad.key(tmp_path / name), "address": f"{name}:1"} for name in "abc"
+    }
     study = {"options": {"label": "died", "features": "ward"}, "sites": sites}
     frame = pd.DataFrame({"surname": "Smith", "ward": list("xyz") * 20, "died": [0, 1] * 30})
     shown = trackgrad.dry_run(study, frame, site="b")
