@@ -7,6 +7,15 @@
 #include "objective/callback.h"
 #include "solver/test_set.h"
 
+/* The rows in `each` gradients of every node, less the `skipped` ones, where all nodes together
+ * have `rows`. With absences every node counts as one of average size, in whole rows, so that the
+ * count adds up exactly across a resume. */
+static double rows_taken(const tgr_assignment *job, double each, double skipped, double rows) {
+    double nodes = job->host.nodes;
+    return job->settings->absent > 0 ? (each * nodes - skipped) * fmax(round(rows / nodes), 1)
+                                     : each * rows;
+}
+
 static tgr_status measure_invariant(tgr_run *run, double *residual, tgr_error *error) {
     tgr_course *course = &run->course;
     void *mean = course->monitor.result;
@@ -42,11 +51,9 @@ tgr_status tgr_count_totals(tgr_run *run, double *metrics, tgr_error *error) {
     metrics[TGR_METRIC_CONTROL_BYTES] = tree_messages * job->ledger.numbers * sizeof(double);
     metrics[TGR_METRIC_ROUNDS] = (job->host.nodes > 1) * (traffic.exchanges - traffic.means) +
                                  (traffic.means + job->ledger.sums) * job->hops_of_sum;
-    /* An absent node counts as one of average size, in whole rows. */
-    double drawn = job->objective->rows_drawn, rows = job->objective->rows;
     metrics[TGR_METRIC_GRADIENTS] =
-        traffic.gradients * drawn - traffic.skipped * floor(drawn / job->host.nodes) +
-        traffic.full_gradients * rows - traffic.full_skipped * floor(rows / job->host.nodes) +
+        rows_taken(job, traffic.gradients, traffic.skipped, job->objective->rows_drawn) +
+        rows_taken(job, traffic.full_gradients, traffic.full_skipped, job->objective->rows) +
         job->ledger.gradients;
     double checking = !run->course.rule.tuned; /* an automatic step is steered by its sums */
     metrics[TGR_METRIC_METHOD_ROUNDS] =

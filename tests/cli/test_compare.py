@@ -376,19 +376,19 @@ def test_a_refused_value_of_a_parameter_is_named_in_its_row(trackgrad, tmp_path)
     assert trackgrad.json(*words)["runs"][1]["parameters"] is None
 
 
-@pytest.mark.parametrize(("call", "rows"), [("grad", 4), ("fullgrad", 15)])
+@pytest.mark.parametrize(("call", "rows"), [("grad", 4), ("fullgrad", 13)])
 def test_absent_nodes_take_no_gradients(trackgrad, table, tmp_path, call, rows):
     """A node that is present adds 1 to its x, so x tells how often it was."""
     (tmp_path / "count").write_text(
         f"start\n  g = {call}(x)\niterate\n  x = x + 1 + 1e-30*W(g)\n  g = {call}(x) + {call}(g)\n"
     )
-    words = ("table.csv", "--network=ring:6", "--method=count", "--step=1", "--batch=4")
+    words = ("table.csv", "--network=ring:7", "--method=count", "--step=1", "--batch=4")
     words += ("--absent=0.6", "--iterations=9", "--tolerance=0")
     (run,) = trackgrad.json("compare", *words)["runs"]
     trackgrad("train", *words, "--out=out")
     turns = round(np.load(tmp_path / "out/nodes.npy")[:, 0].sum())
     assert 0 < turns < 40
-    assert run["method_gradients"] == rows * (6 + 2 * turns)
+    assert run["method_gradients"] == rows * (7 + 2 * turns)
 
 
 def test_an_mlp_has_curves_and_no_gap(trackgrad, table, tmp_path):
