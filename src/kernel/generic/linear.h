@@ -56,9 +56,10 @@ INLINE void group_dots(const real *const *row, size_t columns, const real *x, fe
         fetch(ahead, ROW_GROUP / 2);
     });
     UNROLLED
-    for (size_t count = 1; count < TGR_MIN(LANES, ROW_GROUP); count *= 2) {
+    for (size_t count = 1, left = ROW_GROUP / 2; count < TGR_MIN(LANES, ROW_GROUP);
+         count *= 2, left /= 2) {
         UNROLLED
-        for (size_t k = 0; k < ROW_GROUP / 2 / count; k++)
+        for (size_t k = 0; k < left; k++)
             sum[k] = fold(sum[2 * k], sum[2 * k + 1], count);
     }
 }
