@@ -32,7 +32,7 @@ static tgr_step *const applying_steps[] = {
     tgr_list_sites,       tgr_screen_rows,       tgr_check_sites,
     tgr_mark_positives,   tgr_offer_events,
     tgr_place_rows_at_sites,                     tgr_encode_extras,  tgr_encode_rows,
-    tgr_add_site_intercepts,
+    tgr_protect_weights,  tgr_add_site_intercepts,
     tgr_offer_report,     tgr_offer_report_counts,                   tgr_describe,       NULL};
 // clang-format on
 

@@ -67,6 +67,7 @@ struct tgr_encoding {
     tgr_words names; /* one per field; none if the table had no header */
 
     bool extras[TGR_EXTRAS]; /* those that the training rows had, as columns or apart */
+    bool counts;             /* the labels count events. Not saved, since a model's loss says so */
     tgr_field sites;         /* one-hot if each site has an intercept. Its features are the last */
 
     char *positive;      /* the option `positive`, or NULL */

@@ -2,22 +2,15 @@
 #include "data/steps.h"
 #include "loss/loss.h"
 
-static const tgr_loss *counting_loss(const tgr_draft *draft) {
-    const tgr_loss *loss = draft->purpose == TGR_TO_TRAIN ? tgr_loss_named(draft->settings->model)
-                           : draft->data->encoding->extras[TGR_EXTRA_TIME]     ? &tgr_cox_loss
-                           : draft->data->encoding->extras[TGR_EXTRA_EXPOSURE] ? &tgr_poisson_loss
-                                                                               : NULL;
-    return draft->purpose != TGR_TO_PREDICT && loss && loss->counts_events ? loss : NULL;
-}
-
-static tgr_status check_part(const tgr_draft *draft, const tgr_part *part, const tgr_loss *loss,
-                             double *has_events, tgr_error *error) {
+static tgr_status check_part(const tgr_draft *draft, const tgr_part *part, double *has_events,
+                             tgr_error *error) {
+    bool survival = draft->data->encoding->extras[TGR_EXTRA_TIME];
     size_t column = part->column_of[draft->encoding->label];
     for (size_t r = 0; r < part->rows; r++) {
         if (part->dropped[r])
             continue;
         double events = part->positive ? part->positive[r] : tgr_part_value(part, r, column);
-        if (loss->stratified && events != 0 && events != 1)
+        if (survival && events != 0 && events != 1)
             return tgr_part_fail(part, r, error,
                                  "the event '%s' is neither 0 nor 1; name the labels that mean an "
                                  "event with --positive",
@@ -31,19 +24,23 @@ static tgr_status check_part(const tgr_draft *draft, const tgr_part *part, const
 }
 
 tgr_status tgr_offer_events(tgr_draft *draft, tgr_error *error) {
-    const tgr_loss *loss = counting_loss(draft);
-    if (!loss)
+    tgr_encoding *encoding = draft->data->encoding;
+    if (draft->purpose == TGR_TO_TRAIN) {
+        const tgr_loss *loss = tgr_loss_named(draft->settings->model);
+        encoding->counts = loss && loss->counts_events;
+    }
+    if (!encoding->counts || draft->purpose == TGR_TO_PREDICT)
         return TGR_OK;
     double *has_events = tgr_offer_numbers(draft, 1);
     if (!has_events)
         return tgr_no_memory(error);
     for (size_t p = 0; p < draft->count; p++)
-        TGR_TRY(check_part(draft, &draft->parts[p], loss, &has_events[p], error));
+        TGR_TRY(check_part(draft, &draft->parts[p], &has_events[p], error));
     return TGR_OK;
 }
 
 tgr_status tgr_check_events(tgr_draft *draft, tgr_error *error) {
-    if (!counting_loss(draft) || tgr_inbox_total(draft, 0) > 0)
+    if (!draft->data->encoding->counts || tgr_inbox_total(draft, 0) > 0)
         return TGR_OK;
     const tgr_part *part = &draft->parts[0];
     tgr_shown label = tgr_field_title(draft, draft->encoding->label);

@@ -21,11 +21,9 @@ static tgr_status find_column(const tgr_draft *draft, tgr_part *part, tgr_extra 
     if (!name || draft->purpose == TGR_TO_TRAIN || part->is_matrix)
         return TGR_OK;
     tgr_header header = {part->name, &part->names, part->width};
-    if (field == TGR_NO_COLUMN)
+    tgr_header trained = {part->name, &draft->encoding->names, draft->encoding->count};
+    if (field == TGR_NO_COLUMN || tgr_find_column(trained, name, strlen(name)) != field)
         return tgr_require_column(header, option, name, strlen(name), column, error);
-    size_t named =
-        part->names.count ? tgr_words_find(&part->names, name, strlen(name)) : TGR_NO_WORD;
-    *column = named == TGR_NO_WORD ? *column : named;
     return TGR_OK;
 }
 
@@ -143,8 +141,8 @@ tgr_status tgr_protect_weights(tgr_draft *draft, tgr_error *error) {
         own[1] += data->weight[r] * data->weight[r];
     }
     size_t s = 0;
-    while (s < sites &&
-           round(sums[2 * s] * sums[2 * s] / sums[2 * s + 1]) >= (double)draft->min_count)
+    while (s < sites && (sums[2 * s] == 0 || round(sums[2 * s] * sums[2 * s] / sums[2 * s + 1]) >=
+                                                 (double)draft->min_count))
         s++;
     free(sums);
     if (s == sites)

@@ -269,14 +269,18 @@ static void add_notes(const evaluator *e) {
     const tgr_evaluation *shown = &e->result->shown;
     tgr_notes *notes = e->result->notes;
     bool survival = e->kind == TGR_SCORE_SURVIVAL;
+    static const struct {
+        const char *few, *scores;
+    } withheld[] = {[TGR_SCORE_VALUES] = {"labels other than 0", "calibration"},
+                    [TGR_SCORE_COUNTS] = {"rows with events", "calibration"},
+                    [TGR_SCORE_TWO_CLASSES] = {"rows of some class", "AUC and the calibration"},
+                    [TGR_SCORE_MANY_CLASSES] = {"rows of some class", "AUC of that class"},
+                    [TGR_SCORE_SURVIVAL] = {"events", "concordance"}};
     if (e->withheld > 0)
         tgr_note(notes,
                  "%zu of %zu sites %s fewer than --min-count %zu %s, and so %s left out of the %s.",
                  e->withheld, shown->site_count, e->withheld == 1 ? "has" : "have", e->min_count,
-                 survival ? "events" : "rows of some class", e->withheld == 1 ? "is" : "are",
-                 survival                           ? "concordance"
-                 : e->kind == TGR_SCORE_TWO_CLASSES ? "AUC and the calibration"
-                                                    : "AUC of that class");
+                 withheld[e->kind].few, e->withheld == 1 ? "is" : "are", withheld[e->kind].scores);
     if (e->classes > MOST_RANKED_CLASSES)
         tgr_note(notes, "There is no AUC for more than %d classes.", MOST_RANKED_CLASSES);
     else if (e->classes && e->withheld == 0 && isnan(shown->overall.auc))

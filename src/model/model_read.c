@@ -74,6 +74,7 @@ static tgr_status build(const json_t *json, tgr_encoding *encoding, tgr_model **
     double *stored = shown + dimension;
     copy_layers(layers, shown);
     tgr_shape_import(&shape, shown, stored);
+    encoding->counts = shape.loss->counts_events;
     tgr_status status = tgr_model_new(&shape, stored, encoding,
                                       json_is_object(training) ? training : NULL, model, error);
     free(shown);

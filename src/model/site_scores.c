@@ -31,9 +31,14 @@ static size_t count_label(const tgr_site_rows *site, double label) {
     return count;
 }
 
-/* Whether so few rows have that label, or lack it, that nothing may be said of them apart. */
-static bool sets_few_apart(const tgr_site_rows *site, double label) {
-    size_t count = site->data->min_count > 1 ? count_label(site, label) : 0;
+/* Whether so few rows are of that class, or not of it, that nothing may be said of them apart. A
+ * sum of counts or values describes only the rows in which they are not 0. */
+static bool sets_few_apart(const tgr_site_rows *site, size_t class) {
+    if (site->data->min_count <= 1)
+        return false;
+    if (site->data->classes == 0)
+        return is_rare(site, site->count - count_label(site, 0));
+    size_t count = count_label(site, (double)class);
     return is_rare(site, count) || is_rare(site, site->count - count);
 }
 
@@ -105,7 +110,7 @@ bool tgr_sum_site(const tgr_site_rows *site, tgr_site_sums *sums) {
         sums->deviance = NAN;
     if (site->kind == TGR_SCORE_VALUES)
         sums->events = NAN;
-    if (site->kind == TGR_SCORE_TWO_CLASSES && sets_few_apart(site, 1))
+    if (values && sets_few_apart(site, 1))
         sums->events = sums->observed = NAN;
     return site->kind != TGR_SCORE_SURVIVAL || add_survival(site, sums);
 }
@@ -143,7 +148,7 @@ bool tgr_rank_site(const tgr_site_rows *site, size_t class, tgr_band *bands,
                    tgr_site_ranking *ranking) {
     memset(ranking, 0, sizeof *ranking); /* its padding is sent too */
     /* The other class's bands must stay too: taken from the site's sums, they leave the few. */
-    ranking->withheld = site->probabilities && sets_few_apart(site, (double)class);
+    ranking->withheld = sets_few_apart(site, class);
     if (ranking->withheld)
         return true;
     for (size_t i = 0; i < site->count; i++)

@@ -230,3 +230,44 @@ def test_the_report_leads_with_the_results(trackgrad, new, tmp_path):
     north = rows[rows.site == "<i>north"]
     cells = (len(north), 7, (north.died == "yes").sum())
     assert "north</td>\n" + "".join(f"<td class='right'>{n}</td>\n" for n in cells) in page
+
+
+def test_a_negative_count_is_refused_without_an_exposure_too(trackgrad, new, tmp_path):
+    train(trackgrad, "visits", "--model", "poisson")
+    new.loc[3, "visits"] = -1
+    new.to_csv(tmp_path / "new.csv", index=False)
+    message = "new.csv, line 5: the count '-1' is negative"
+    assert message in trackgrad.refusal("evaluate", "run", "new.csv")
+    words = ("--model", "poisson", "--label", "visits", "--features", "age", "--test", "new.csv")
+    assert message in trackgrad.refusal("train", "old.csv", *words)
+
+
+def test_a_column_of_weights_must_exist_if_it_is_named(trackgrad, new, tmp_path):
+    train(trackgrad, "stay", "--row-weight", "w")
+    assert "'wt'" in trackgrad.refusal("evaluate", "run", "new.csv", "--row-weight", "wt")
+    by_years = trackgrad.json("evaluate", "run", "new.csv", "--row-weight", "years")
+    assert by_years["observed"] == approx(np.average(new.stay, weights=new.years))
+    new.drop(columns="w").to_csv(tmp_path / "new.csv", index=False)
+    summary = train(trackgrad, "stay", "--row-weight", "w", "--test", "new.csv")
+    assert summary["test"]["observed"] == approx(new.stay.mean())
+
+
+@pytest.mark.parametrize("model", ["poisson", "least-squares"])
+def test_a_private_site_keeps_a_lone_count_to_itself(trackgrad, new, tmp_path, model):
+    train(trackgrad, "visits", "--model", model)
+    new[:60].assign(visits=[17] + [0] * 59).to_csv(tmp_path / "few.csv", index=False)
+    scores = trackgrad.json("evaluate", "run", "new.csv", "few.csv", "--min-count", 5)
+    many, few = scores["sites"]
+    assert many["observed"] == approx(new.visits.mean())
+    assert few["observed"] is None and few.get("events") is None and not few.get("calibration")
+    assert scores["observed"] is None and scores.get("events") is None
+    assert sum(group["rows"] for group in scores["calibration"]) == len(new)
+    assert "left out of the calibration" in scores["notes"][-1]
+
+
+def test_private_scores_may_not_rest_on_one_heavy_row(trackgrad, new, tmp_path):
+    train(trackgrad, "died", "--row-weight", "w")
+    new.loc[0, "w"] = 1e6
+    new.to_csv(tmp_path / "new.csv", index=False)
+    message = trackgrad.refusal("evaluate", "run", "new.csv", "--min-count", 5)
+    assert "nearly all of a site's weight" in message
