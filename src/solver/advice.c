@@ -33,13 +33,16 @@ static char *describe_separation(const tgr_run *run) {
                 : k + 1 < count ? ", "
                                 : " and ",
                 json_string_value(json_array_get(names, k)));
-    fputs(count == 1
-              ? " predicts some rows perfectly, so its weight grows without bound. Give --l2, "
-                "or leave that feature out."
-          : count ? " together predict some rows perfectly, so their weights grow without bound. "
-                    "Give --l2, or leave some of those features out."
-                  : "the intercept alone predicts some rows perfectly.",
+    fputs(count == 1 ? " predicts some rows perfectly, so its weight grows without bound."
+          : count    ? " together predict some rows perfectly, so their weights grow without bound."
+                     : "the intercept alone predicts some rows perfectly.",
           stream);
+    if (count > 0)
+        fprintf(stream, " %s, or leave %s out.",
+                !run->job.settings->inference ? "Give --l2"
+                : count == 1                  ? "Merge a separated level with another by --recode"
+                             : "Choose another --reference, merge levels by --recode",
+                count == 1 ? "that feature" : "some of those features");
     json_decref(names);
     fclose(stream);
     return text;

@@ -52,18 +52,18 @@ static void warn(const tgr_assignment *job, double freedom, tgr_inferred *inferr
                  "There are as many terms as rows, so nothing is left to tell the errors by.");
     if (inferred->table.robust)
         return;
-    bool weighted = job->encoding->extras[TGR_EXTRA_WEIGHT];
     if (risk->spec.balanced || risk->spec.equal_nodes)
         tgr_note(warnings, "These standard errors do not hold under --%s. Use --robust.",
                  risk->spec.balanced ? "class-weight" : "weighting nodes");
-    else if (weighted)
+    else if (job->encoding->extras[TGR_EXTRA_WEIGHT])
         tgr_note(
             warnings,
             "These standard errors hold if a row's weight %s. For sampling weights, use --robust.",
             risk->spec.shape.loss->quadratic ? "is inversely proportional to its variance"
                                              : "is the number of cases that it stands for");
     double deviance = inferred->estimates.deviance;
-    if (risk->spec.shape.loss == &tgr_poisson_loss && !weighted && freedom > 0 &&
+    freedom += fmax(risk->total_weight - risk->total_rows, 0); /* a row may stand for many cases */
+    if (risk->spec.shape.loss == &tgr_poisson_loss && freedom > 0 &&
         deviance > fmax(OVERDISPERSED * freedom, freedom + SURELY * sqrt(2 * freedom)))
         tgr_note(
             warnings,

@@ -213,3 +213,26 @@ def test_cox_on_one_file_has_one_node(trackgrad, sites):
     assert "simulated split" in trackgrad.refusal(
         "train", SITES[0], *words("cox", "--network", "ring:4")
     )
+
+
+@pytest.mark.parametrize("spread", [0, 1])
+def test_counts_with_frequencies_are_checked_for_overdispersion(trackgrad, tmp_path, spread):
+    rng = np.random.default_rng(0)
+    age = rng.integers(3, size=2000)
+    events = rng.poisson(np.exp(1 + age / 2 + spread * rng.normal(size=len(age))))
+    rows, cases = np.unique(np.column_stack([age, events]), axis=0, return_counts=True)
+    write(tmp_path / "all.csv", zip(age, events), ["age", "events"])
+    write(tmp_path / "grouped.csv", np.column_stack([rows, cases]), ["age", "events", "cases"])
+    options = ("--model", "poisson", "--label", "events", "--inference")
+    plain = trackgrad.json("train", "all.csv", *options)["inference"]["warnings"]
+    grouped = trackgrad.json("train", "grouped.csv", "--row-weight", "cases", *options)
+    assert len(plain) == spread and grouped["inference"]["warnings"][1:] == plain
+
+
+@pytest.mark.parametrize("reference, remedy", [("a", "--reference"), ("b", "--recode")])
+def test_advice_on_separation_suits_inference(trackgrad, tmp_path, reference, remedy):
+    rows = [(ward, int(ward != "a" and k % 3 == 0)) for ward in "abc" for k in range(12)]
+    write(tmp_path / "wards.csv", rows, ["ward", "died"])
+    command = ("train", "wards.csv", "--inference", "--reference", f"ward={reference}")
+    advice = trackgrad.json(*command, status=4)["advice"]
+    assert remedy in advice and "--l2" not in advice
