@@ -260,6 +260,19 @@ static void a_forest_keeps_any_estimate_inside_its_frame(void **state) {
     }
 }
 
+static void a_forest_keeps_the_levels_of_long_terms(void **state) {
+    (void)state;
+    const tgr_forest_row rows[] = {{"chest_pain_type_at_rest=atypical angina", 1, 0, 2},
+                                   {"chest_pain_type_at_rest=typical angina", 1, 0, 2}};
+    capture svg;
+    tgr_write_forest(begin(&svg), &(tgr_forest){"effect", false, rows, TGR_LENGTH(rows)});
+    const char *text = done(&svg);
+    assert_non_null(strstr(text, "=atypical angina<"));
+    assert_non_null(strstr(text, "=typical angina<"));
+    assert_null(strstr(text, "chest_pain_type_at_rest"));
+    free(svg.text);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ticks_are_round),
@@ -270,6 +283,7 @@ int main(void) {
         cmocka_unit_test(users_text_stays_text),
         cmocka_unit_test(csv_cells_stay_text),
         cmocka_unit_test(a_forest_keeps_any_estimate_inside_its_frame),
+        cmocka_unit_test(a_forest_keeps_the_levels_of_long_terms),
         cmocka_unit_test(a_run_report_shows_what_is_known)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

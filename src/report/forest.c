@@ -2,6 +2,8 @@
 #include "report/forest.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "report/markup.h"
 #include "report/plot.h"
@@ -41,10 +43,21 @@ static double place(const tgr_forest *forest, const tgr_scale *x, double value) 
     return isnan(at) ? (value < 0 ? x->start : x->end) : fmin(fmax(at, x->start), x->end);
 }
 
+/* A column's terms differ only in their levels, so a long term is cut in its column's name. */
+static void write_term(FILE *file, const char *term, double room) {
+    const char *level = strchr(term, '=');
+    double rest = level ? room - tgr_text_width(level) : 0;
+    char *column = rest >= LEAST_NAME_WIDTH ? strndup(term, (size_t)(level - term)) : NULL;
+    if (column)
+        tgr_write_fitted(file, column, rest);
+    tgr_write_fitted(file, column ? level : term, room);
+    free(column);
+}
+
 static void draw_row(FILE *file, const tgr_forest *forest, const tgr_forest_row *row,
                      const tgr_scale *x, double y) {
     tgr_markup(file, "<text x='%.1f' y='%.1f' text-anchor='end'>", x->start - 7, y + 4.5);
-    tgr_write_fitted(file, row->name, (x->start - PADDING) / WIDE_FONT + 1);
+    write_term(file, row->name, (x->start - PADDING) / WIDE_FONT + 1);
     fputs("</text>\n", file);
     double at = place(forest, x, row->estimate);
     double from = place(forest, x, isnan(row->lower) ? 0 : row->lower);
