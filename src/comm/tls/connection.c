@@ -2,6 +2,7 @@
 #include "comm/tls/connection.h"
 
 #include <errno.h>
+#include <netinet/tcp.h>
 #include <openssl/err.h>
 #include <poll.h>
 #include <string.h>
@@ -9,11 +10,12 @@
 
 #include "base/error.h"
 
-/* A TLS record holds 16 kB. A buffer below it saves a system call for each. */
-enum { BUFFER_BYTES = 256 << 10 };
+/* A TLS record holds 16 kB. A buffer below it saves a system call for each. That buffer, and what
+ * waits in the kernel to be sent, are small enough to stay in cache. */
+enum { BUFFER_BYTES = 64 << 10, MOST_UNSENT_BYTES = 128 << 10 };
 
 /* A connection moves so much each way, and then lets the others and the solver have their turn. */
-enum { TURN_BYTES = 1 << 20 };
+enum { TURN_BYTES = 256 << 10 };
 
 enum { MOST_CERTIFICATE_BYTES = 4096 };
 
@@ -84,6 +86,7 @@ void tgr_connection_open(tgr_connection *connection, SSL_CTX *context, int socke
         close(socket);
         return;
     }
+    setsockopt(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){MOST_UNSENT_BYTES}, sizeof(int));
     connection->ssl = ssl;
     SSL_set_app_data(ssl, connection);
     SSL_set_bio(ssl, BIO_push(buffer, wire), buffer);
