@@ -140,8 +140,15 @@ tgr_held_checkpoints tgr_checkpoints_held(const char *folder) {
 
 tgr_status tgr_checkpoints_keep(const char *folder, int64_t iteration, tgr_error *error) {
     tgr_checkpoint own = {.folder = folder, .per_rank = true};
-    if (iteration >= 0 && tgr_checkpoints_held(folder).pending == iteration)
+    tgr_held_checkpoints held = tgr_checkpoints_held(folder);
+    if (iteration >= 0 && held.pending == iteration)
         return promote(&own, error);
+    if (iteration >= 0 && held.settled != iteration)
+        return tgr_fail(error, TGR_INVALID,
+                        "another site's checkpoint is of iteration %lld, which %s does not have. "
+                        "Give each site the --out that it had, or any site --overwrite to start "
+                        "from the beginning",
+                        (long long)iteration, folder);
     unlink(tgr_path_in(folder, name_of(&own, true).text).text);
     if (iteration < 0) {
         unlink(tgr_path_in(folder, name_of(&own, false).text).text);

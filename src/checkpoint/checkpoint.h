@@ -43,7 +43,7 @@ typedef struct {
 } tgr_held_checkpoints;
 tgr_held_checkpoints tgr_checkpoints_held(const char *folder);
 
-/* Removes all of them but that of `iteration`, which may be −1. */
+/* Removes all of them but that of `iteration`, which may be −1. Fails if that one is missing. */
 tgr_status tgr_checkpoints_keep(const char *folder, int64_t iteration, tgr_error *error);
 
 /* The format version of the checkpoint in the folder; 0 if there is none that can be read.

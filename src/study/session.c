@@ -6,6 +6,7 @@
 #include "checkpoint/checkpoint.h"
 #include "comm/lifetime.h"
 #include "comm/round.h"
+#include "options/changes.h"
 #include "options/settings.h"
 #include "solver/export.h"
 
@@ -88,6 +89,20 @@ static tgr_status meet(tgr_member *member, tgr_group *group, double facts[FACTS]
     return tgr_options_set(member->options, "resume", start >= 0 ? "true" : NULL, error);
 }
 
+/* The rows stay here, and get this site's intercept. */
+static tgr_status take_test_rows(const tgr_member *member, tgr_problem *problem, tgr_error *error) {
+    const tgr_site *site = member->site;
+    bool own_intercept = tgr_settings_of(member->options)->site_intercepts;
+    const char *changes[] = {"at-site", own_intercept ? site->name : NULL, NULL};
+    tgr_options *options = NULL;
+    tgr_status status = tgr_options_with(member->options, changes, &options, error);
+    if (status == TGR_OK)
+        status = tgr_data_from_arrays_like(site->test, tgr_data_encoding(problem->data), options,
+                                           true, NULL, &problem->test, error);
+    tgr_options_free(options);
+    return status;
+}
+
 static tgr_status start_run(const tgr_member *member, tgr_group *group, tgr_run **run,
                             tgr_error *error) {
     const tgr_site *site = member->site;
@@ -97,8 +112,7 @@ static tgr_status start_run(const tgr_member *member, tgr_group *group, tgr_run 
         site->path ? tgr_data_read(&site->path, 1, options, group, &problem.data, error)
                    : tgr_data_from_arrays(site->rows, 1, options, group, &problem.data, error);
     if (status == TGR_OK && site->test)
-        status = tgr_data_from_arrays_like(site->test, tgr_data_encoding(problem.data), options,
-                                           true, NULL, &problem.test, error);
+        status = take_test_rows(member, &problem, error);
     if (status == TGR_OK)
         status = tgr_run_new(&problem, options, run, error);
     tgr_data_free(problem.data);

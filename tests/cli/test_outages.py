@@ -75,6 +75,23 @@ def test_a_run_that_gives_up_goes_on_from_its_checkpoint(program, tmp_path):
             assert any(note.startswith("Resumed from") for note in result["notes"])
 
 
+def test_checkpoints_of_different_iterations_are_never_mixed(program, tmp_path):
+    options = GT | {"iterations": 4, "checkpoint-every": 2, "step": 0.01}
+    with Study(program, tmp_path, count=2, options=options) as study:
+        study.run()
+        shutil.copytree(tmp_path / "s1", tmp_path / "backup")
+        study.write(options=options | {"iterations": 10})
+        assert "Resumed from the checkpoint of iteration 4." in study.run()[0]["notes"]
+        model = study.model("s0")
+        shutil.copytree(tmp_path / "backup", tmp_path / "s1", dirs_exist_ok=True)
+        study.start_all()
+        assert study.statuses() == [2, 2] and "is of iteration 4" in study.said("s0")
+        study.start("s0")
+        study.start("s1", "--overwrite")
+        assert not any("Resumed" in note for note in study.results()[0]["notes"])
+        assert study.model("s0") == model
+
+
 def test_a_running_study_outlasts_a_site_that_returns_with_another(program, tmp_path):
     with Study(program, tmp_path, count=3, relay=Relay(0.004)) as study:
         study.start_all()
