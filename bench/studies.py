@@ -6,6 +6,7 @@ outages   seeded trials that cut links and kill sites, against the undisturbed r
 """
 
 import json
+import os
 import runpy
 import shutil
 import statistics
@@ -17,6 +18,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from cluster import mpirun
 from timing import PROGRAM, ROOT, as_words, execute
 
@@ -50,19 +52,29 @@ def delay() -> None:
         print(f"{links or 'fully linked':14}{runs[0][1]['rounds']:4} rounds {seconds:6.2f} s")
 
 
-def mlp(iterations: int = 100) -> None:
+def loop_seconds(iterations: int) -> tuple[float, float]:
+    """Of two sites and of two ranks. mpirun binds each rank to a core, so the sites are bound too."""
     options = GT | {"model": "mlp:1000,1000", "step": 0.001, "iterations": iterations}
+    cores = sorted(os.sched_getaffinity(0))
     with fresh_study(count=2, options=options) as study:
-        ours, theirs = [], []
-        for _ in range(REPEATS):
-            result = study.run("--rows-per-parameter", 0, "--threads", 1, out=False)[0]
-            ours.append(result["loop_seconds"] / iterations)
-            words = ["train", study.folder / "s{rank}.csv", *as_words(options), "--threads", 1]
-            other = json.loads(execute(*mpirun("TCP"), PROGRAM, *words, "--json").output)
-            theirs.append(other["loop_seconds"] / iterations)
-    tls, mpi = statistics.median(ours), statistics.median(theirs)
-    print(f"{result['dimension']} parameters: TLS {1e3 * tls:.1f} ms an iteration, ", end="")
-    print(f"MPI over TCP {1e3 * mpi:.1f} ms, ratio {tls / mpi:.2f}")
+        for name, core in zip(study.names, cores):
+            os.sched_setaffinity(0, [core])
+            study.start(name, "--rows-per-parameter", 0, "--threads", 1, out=False)
+        os.sched_setaffinity(0, cores)
+        for process in study.processes.values():
+            process.wait()
+        words = ["train", study.folder / "s{rank}.csv", *as_words(options), "--threads", 1]
+        ranks = json.loads(execute(*mpirun("TCP"), PROGRAM, *words, "--json").output)
+        return study.results()[0]["loop_seconds"], ranks["loop_seconds"]
+
+
+def mlp(short: int = 10, long: int = 110) -> None:
+    few, many = (np.median([loop_seconds(n) for _ in range(REPEATS)], 0) for n in (short, long))
+    for name, (tls, mpi) in {
+        "a further iteration": (many - few) / (long - short),
+        f"the mean of {long}": many / long,
+    }.items():
+        print(f"{name:20} TLS {1e3 * tls:.1f} ms, MPI {1e3 * mpi:.1f} ms, ratio {tls / mpi:.2f}")
 
 
 def outcome(study: Any, name: str, result: dict[str, Any]) -> list[Any]:
@@ -71,7 +83,7 @@ def outcome(study: Any, name: str, result: dict[str, Any]) -> list[Any]:
 
 
 def outages(first: int = 0, last: int = 100) -> None:
-    kinds = [
+    kinds: list[dict[str, Any]] = [
         {},
         {"links": "chain"},
         {"links": "ring", "options": GT | {"model": "mlp:1", "iterations": 60}},
