@@ -53,7 +53,7 @@ def delay() -> None:
 
 
 def loop_seconds(iterations: int) -> tuple[float, float]:
-    """Of two sites and of two ranks. mpirun binds each rank to a core, so the sites are bound too."""
+    """Of two sites and of two ranks. Each is bound to a core, as mpirun binds its ranks."""
     options = GT | {"model": "mlp:1000,1000", "step": 0.001, "iterations": iterations}
     cores = sorted(os.sched_getaffinity(0))
     with fresh_study(count=2, options=options) as study:

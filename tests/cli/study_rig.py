@@ -200,7 +200,7 @@ class Study(contextlib.ExitStack):
         deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline, {name: self.said(name) for name in self.processes}
-            time.sleep(0.002)
+            time.sleep(0.01)
 
     def statuses(self, names=None, seconds=60):
         processes = [self.processes[name] for name in names or self.processes]

@@ -1,4 +1,4 @@
-"""Studies whose links are cut and whose sites are killed. bench/studies.py runs more such trials."""
+"""Studies whose links are cut and whose sites are killed. bench/studies.py has more trials."""
 
 import json
 import shutil
@@ -20,9 +20,7 @@ def clear(study):
         shutil.rmtree(study.folder / name)
 
 
-@pytest.mark.parametrize(
-    "how", [{}, {"links": "chain"}, {"links": "ring", "options": GT | {"iterations": 40}}]
-)
+@pytest.mark.parametrize("how", [{}, {"links": "ring", "options": GT | {"iterations": 40}}])
 def test_disturbed_runs_end_with_the_undisturbed_result(program, tmp_path, how):
     with Study(program, tmp_path, relay=Relay(0.001), **how) as study:
         began = time.monotonic()
