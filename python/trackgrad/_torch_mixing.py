@@ -20,6 +20,7 @@ class _Exchange:
     arriving: list[Tensor]
     lent: list[Tensor] = field(default_factory=list)  # other memory that it holds until it ends
     transfer: Transfer | None = None
+    as_sent: Tensor | None = None  # a copy of the node's own vector, if the user may change that
     encoded: bool = False
     ready: bool = False  # `arriving` holds the differences from the node's own vector
 
@@ -46,24 +47,26 @@ class Mixer:
                 exchange = _Exchange(None, [vectors.clone(vector)])
                 exchange.transfer = self._ranks.sum(exchange.arriving[0])
             else:
-                links = self._plan.links(iteration)
-                exchange = self._pack(links, vector, send.compressed, vector is volatile)
-                incoming += zip(links.heard, exchange.arriving)
-                outgoing += [(node, (exchange.lent or [vector])[0]) for node in links.told]
+                exchange = self._pack(self._plan.links(iteration), vector, send.compressed)
                 batch.append(exchange)
+            if vector is volatile and not exchange.encoded:
+                exchange.as_sent = vectors.clone(vector)
+                exchange.lent = [exchange.as_sent]
+            if exchange.links:
+                incoming += zip(exchange.links.heard, exchange.arriving)
+                outgoing += [(node, (exchange.lent or [vector])[0]) for node in exchange.links.told]
             self._exchanges[iteration, send] = exchange
         transfer = self._ranks.exchange(incoming, outgoing)
         for exchange in batch:
             exchange.transfer = transfer
 
-    def _pack(self, links: Links, vector: Tensor, compressed: bool, volatile: bool) -> _Exchange:
+    def _pack(self, links: Links, vector: Tensor, compressed: bool) -> _Exchange:
         vectors, compressor = self._vectors, self._compressor
         if compressed and compressor and compressor.wire_bytes < vector.nbytes:
             message = compressor.encode(vector)
             arriving = [torch.empty_like(message) for _ in links.heard]
             return _Exchange(links, arriving, [message], encoded=True)
-        arriving = [vectors.new(vectors.is_short(vector)) for _ in links.heard]
-        return _Exchange(links, arriving, [vectors.clone(vector)] if volatile else [])
+        return _Exchange(links, [vectors.new(vectors.is_short(vector)) for _ in links.heard])
 
     def _receive(self, exchange: _Exchange) -> None:
         assert exchange.transfer
@@ -92,7 +95,11 @@ class Mixer:
         inputs: Sequence[Tensor | Gradients],
         spare: list[Tensor],
     ) -> Tensor:
-        """Waits for the operation's exchange, and gives its result. It may overwrite `spare`."""
+        """Waits for the operation's exchange, and gives its result. It may overwrite `spare`.
+
+        The gossip is among the vectors as they were sent, and a change that the user has made since
+        is kept beside it. Otherwise the old values would come back, and the nodes' sum would drift.
+        """
         assert op.send
         vectors, exchange, own = self._vectors, self._exchanges[iteration, op.send], inputs[0]
         assert isinstance(own, Tensor)
@@ -103,17 +110,20 @@ class Mixer:
             spare = spare + exchange.arriving
         own_weight, weights = self._weights(op.kind, exchange.links)
         terms: list[Term] = [([1.0] * vectors.groups, each) for each in inputs[1:]]
+        is_single = op.first_of_send and op.last_of_send
+        is_blend = is_single and (own_weight, len(weights), terms) == (1, 1, [])
+        sent = own if exchange.as_sent is None else exchange.as_sent
+        if sent is not own and (op.kind == "mean" or is_blend) and not exchange.ready:
+            exchange.arriving[0].sub_(sent.sub_(own))
         if op.kind == "mean":
             out = vectors.combine([([1.0] * vectors.groups, exchange.arriving[0]), *terms], spare)
-        elif (
-            op.first_of_send and op.last_of_send and (own_weight, len(weights), terms) == (1, 1, [])
-        ):
+        elif is_blend:
             out = vectors.place_for([own], spare)
             torch.lerp(own, exchange.arriving[0], weights[0], out=out)
         else:
             # Differences, so that rounded weights cause no bias.
             for each in exchange.arriving if not exchange.ready else ():
-                each.sub_(own)
+                each.sub_(sent)
             weighed = list(zip(weights, exchange.arriving))
             if own_weight or not weighed:
                 weighed.append((own_weight, own))

@@ -111,6 +111,26 @@ def check_groups_and_schedules(rank):
         assert trainer.point() == pytest.approx(X[rank], abs=1e-12)
 
 
+def check_changed_parameters(rank):
+    """These methods have sent x by the time that the user changes it. With a step of 0, nothing
+    else moves the mean, and the next step of EXTRA shows whether its corrections still sum to 0."""
+    for method, network in [
+        ("momentum-gt", "ring:4"),
+        ("extra", "ring:4"),
+        ("dgd", "one-peer:4"),
+        ("dgd", "complete:4"),
+        ("iterate\n x = mean(x) - step*grad(x)", "ring:4"),
+    ]:
+        trainer = Trainer(rank, method=method, network=network)
+        trainer.step(), trainer.step()
+        trainer.optimizer.param_groups[0]["lr"] = 0
+        for parameter in trainer.parameters:
+            parameter.data.fill_(rank)
+        trainer.step(), trainer.step()
+        with trainer.optimizer.averaged():
+            assert trainer.point() == pytest.approx(1.5, abs=1e-12), (method, network)
+
+
 def messages_of_a_step(rank, **options):
     """The batches that the third step starts, each as the neighbours and bytes that it sends."""
     trainer = Trainer(rank, **{"network": "ring:4"} | options)
@@ -223,6 +243,7 @@ def main(rank, folder):
     )
     outcome = check_all_methods(rank)
     check_groups_and_schedules(rank)
+    check_changed_parameters(rank)
     check_messages(rank)
     check_ways_to_send(rank)
     check_pairs(rank)
