@@ -23,11 +23,27 @@ class Transfer:
     def __init__(self, works: list[Any], finish: Callable[[], None] | None = None) -> None:
         self._works, self._finish = works, finish
 
+    @classmethod
+    def failed(cls, failure: RuntimeError) -> "Transfer":
+        """Raises only if it is waited for. What the last step sends ahead never is, and by then a
+        neighbour may rightly have ended."""
+
+        def finish() -> None:
+            raise failure
+
+        return cls([], finish)
+
     def wait(self) -> None:
-        while self._works:  # gloo would take a second wait for one on a further message
-            self._works.pop(0).wait()
-        if self._finish:
-            self._finish()
+        try:
+            while self._works:  # gloo would take a second wait for one on a further message
+                self._works.pop(0).wait()
+            if self._finish:
+                self._finish()
+        except RuntimeError as failure:
+            raise RuntimeError(
+                "an exchange with another rank failed. Check that none has crashed, and that all "
+                f"call step() and averaged() equally often, also if their loaders differ: {failure}"
+            ) from failure
         self._finish = None
 
     @property
@@ -95,7 +111,10 @@ class Ranks:
                 else [each]
             )
         ]
-        return self._track(Transfer(dist.batch_isend_irecv(operations), finish))
+        try:
+            return self._track(Transfer(dist.batch_isend_irecv(operations), finish))
+        except RuntimeError as failure:
+            return Transfer.failed(failure)
 
     def sum(self, tensor: Tensor) -> Transfer:
         """Starts replacing the tensor by its sum over all ranks."""

@@ -3,6 +3,7 @@
 import copy
 import pickle
 import re
+from unittest import mock
 
 import numpy as np
 import optimizer_on_ranks
@@ -62,6 +63,17 @@ def test_a_step_reads_nothing_back_from_the_device(one_of_four_ranks, options):
     assert all(each.is_meta for each in optimizer.state_dict()["node"]["engine"]["values"].values())
     with optimizer.averaged(), pytest.raises(NotImplementedError):
         model[0].weight.cpu()
+
+
+def test_a_neighbour_that_has_ended_fails_only_a_step_that_needs_it(one_of_four_ranks, monkeypatch):
+    trainer = Trainer(method="dgd")
+    trainer.step()
+    closed = mock.Mock(side_effect=RuntimeError("Connection closed by peer"))
+    monkeypatch.setattr(dist, "batch_isend_irecv", closed)
+    trainer.step()
+    assert closed.called and trainer.optimizer.iteration == 2
+    with pytest.raises(RuntimeError, match=r"equally often.*closed by peer"):
+        trainer.step()
 
 
 class Awkward(nn.Module):
