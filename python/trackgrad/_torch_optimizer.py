@@ -152,9 +152,11 @@ class Optimizer(torch.optim.Optimizer):
 
     def _catch_up(self) -> None:
         """Takes in what the user has done to the parameters since the last call."""
-        if self._describe_layout() != self._layout:
-            self._flat.release()
-            self._lay_out()
+        layout = self._describe_layout()
+        if layout and layout != self._layout:  # with everything frozen, the method only pauses
+            with torch.inference_mode(False):
+                self._flat.release()
+                self._lay_out()
         self._flat.adopt_changes()
 
     def _check_available(self, action: str) -> None:
@@ -184,6 +186,8 @@ class Optimizer(torch.optim.Optimizer):
         self._check_available("step")
         with torch.enable_grad():
             loss = closure() if closure else None
+        if not self._trained_places():
+            return loss
         with torch.no_grad(), _without_autocast(self._flat.x.device):
             self._catch_up()
             if self._first_x:
@@ -222,11 +226,11 @@ class Optimizer(torch.optim.Optimizer):
 
         With `module`, so are its floating-point buffers, such as batch-norm statistics.
         """
-        everything = self._all_parameters()
-        others = [everything[k].detach() for k in sorted(self._apart - self._trained_places())]
-        if module is not None:
-            others += [each for each in module.buffers() if each.is_floating_point()]
         with self.local():
+            everything, in_x = self._all_parameters(), set(self._flat.parameters)
+            others = [everything[k] for k in sorted(self._apart) if everything[k] not in in_x]
+            if module is not None:
+                others += [each for each in module.buffers() if each.is_floating_point()]
             own = [each.clone() for each in others]
             try:
                 for each in (self._flat.x, *others):

@@ -54,9 +54,11 @@ class Vectors:
         return isinstance(vector, Tensor) and vector.numel() != self._dimension
 
     def new(self, short: bool = False) -> Tensor:
-        if short and self.groups < self._dimension:
-            return self._flat.x.new_empty(self.groups)
-        return self._unused.pop() if self._unused else torch.empty_like(self._flat.x)
+        length = self.groups if short else self._dimension
+        if length == self._dimension and self._unused:
+            return self._unused.pop()
+        with torch.inference_mode(False):  # a later step could not write to an inference tensor
+            return self._flat.x.new_empty(length)
 
     def clone(self, vector: Tensor) -> Tensor:
         return self.new(self.is_short(vector)).copy_(vector)

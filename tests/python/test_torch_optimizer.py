@@ -177,6 +177,24 @@ def test_a_state_saved_while_averaged_is_the_nodes_own(method, done):
     assert np.array_equal(first.point(), second.point())
 
 
+@pytest.mark.parametrize("method", ["gt", "dsgd", "dpa"])
+def test_evaluating_in_inference_mode_or_frozen_leaves_the_run_as_it_was(method):
+    plain, paused = Trainer(method=method), Trainer(method=method)
+    for _ in range(3):
+        with torch.inference_mode(), paused.optimizer.averaged():
+            assert np.array_equal(paused.point(), plain.iterate())
+        plain.step(), paused.step()
+        for parameter in paused.parameters:
+            parameter.requires_grad_(False)
+        with paused.optimizer.averaged():
+            assert np.array_equal(paused.point(), plain.iterate())
+        paused.optimizer.step()
+        paused.optimizer.load_state_dict(saved_and_loaded(paused.optimizer))
+        for parameter in paused.parameters:
+            parameter.requires_grad_(True)
+    assert np.array_equal(paused.point(), plain.point())
+
+
 def test_a_method_that_divides_by_the_step_survives_a_warm_up_from_zero():
     equations = "start\n m = 0\niterate\n z = x - step*(grad(x) + m/2)\n m = (x - z)/step\n x = z"
     trainer = Trainer(lr=0, method=equations)
