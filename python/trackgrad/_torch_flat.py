@@ -12,6 +12,18 @@ def _dense_strides(parameter: Tensor) -> tuple[int, ...]:
     return torch.empty_like(parameter, device="meta").stride()
 
 
+def _check_apart(parameters: Sequence[Tensor]) -> None:
+    """Each gets a part of its own, which would untie two that only share their memory."""
+    owners: dict[tuple[torch.device, int], Tensor] = {}
+    for each in parameters:
+        has_memory = each.numel() and not each.is_meta
+        if has_memory and owners.setdefault((each.device, each.data_ptr()), each) is not each:
+            raise ValueError(
+                f"two parameters, one of shape {tuple(each.shape)}, share their memory. To tie "
+                "them, use one Parameter in both places, as in `b.weight = a.weight`"
+            )
+
+
 class FlatParameters:
     """Makes parameters views of the one vector `x`, so that an operation on all is a single call.
 
@@ -24,6 +36,7 @@ class FlatParameters:
         self.parameters = list(parameters)
         if not self.parameters or not all(each.is_floating_point() for each in self.parameters):
             raise ValueError("there must be real parameters that require a gradient, and no others")
+        _check_apart(self.parameters)
         self.devices = sorted({str(each.device) for each in self.parameters})
         is_double = any(each.dtype == torch.float64 for each in self.parameters)
         self.offsets = [0, *itertools.accumulate(each.numel() for each in self.parameters)]

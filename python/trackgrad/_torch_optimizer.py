@@ -132,8 +132,9 @@ class Optimizer(torch.optim.Optimizer):
         self._engine = Engine(self._plan, flat, self._vectors, self._ranks)
         self._first_x: tuple[Tensor, Tensor] | None = None
         shapes = [tuple(each.shape) for each in flat.parameters]
+        places = sorted(self._trained_places())
         self._identity = self._plan.identity | {
-            "trainable parameters": repr((precision, sizes, shapes, flat.strides))
+            "trainable parameters": repr((precision, sizes, places, shapes, flat.strides))
         }
 
     def _per_group(self, key: str) -> list[float]:
@@ -201,6 +202,8 @@ class Optimizer(torch.optim.Optimizer):
             self._engine.step(self._gradient, steps)
             self._unavailable = ""
             self._flat.publish()
+        for each in self._flat.parameters:  # so that autograd refuses a graph from before the step
+            torch.autograd.graph.increment_version(each)
         return loss
 
     def _trained_places(self) -> set[int]:

@@ -221,6 +221,9 @@ def check_refusals(rank):
         Trainer(rank, network="ring:4", drop=0.1 * (rank == 3))
     with pytest.raises(ValueError, match="ranks differ in their trainable parameters"):
         Optimizer(nn.Linear(2, 2 + rank).parameters(), 0.1)
+    twins = [nn.Parameter(torch.zeros(2), requires_grad=k == rank % 2) for k in range(2)]
+    with pytest.raises(ValueError, match="ranks differ in their trainable parameters"):
+        Optimizer(twins, 0.1)
     optimizer = Trainer(rank).optimizer
     state = optimizer.state_dict()
     state["node"]["rank"] = (rank + 1) % 4

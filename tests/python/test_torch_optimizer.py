@@ -247,6 +247,21 @@ def test_curvatures_can_be_given():
     assert ours.point() == pytest.approx(plain.point(), abs=1e-15)
 
 
+def test_a_graph_from_before_a_step_is_refused_as_with_sgd():
+    trainer = Trainer()
+    loss = trainer.parameters[0].square().sum()
+    trainer.step()
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+def test_parameters_tied_only_by_their_memory_are_refused():
+    encoder, decoder = nn.Linear(3, 2), nn.Linear(2, 3)
+    decoder.weight = nn.Parameter(encoder.weight.t())
+    with pytest.raises(ValueError, match="share their memory"):
+        Optimizer([*encoder.parameters(), *decoder.parameters()], 0.1)
+
+
 def test_misuse_is_refused(monkeypatch):
     trainer = Trainer()
     with trainer.optimizer.averaged(), pytest.raises(RuntimeError, match="within averaged"):
