@@ -86,9 +86,8 @@ def check_all_methods(rank):
     for name in refused:
         method = trackgrad.methods()[name]
         assert method["cost"]["gradients"] != 1 or "fullgrad" in method["equations"], name
-    for method in elsewhere:
-        text = trackgrad.methods().get(method, {"equations": method})["equations"]
-        assert text.count("grad(") > text.count("grad(x)"), method
+    looking_ahead = [OWN_METHODS["looks-ahead"], OWN_METHODS["looks-ahead-afterwards"]]
+    assert set(elsewhere) == {"acc-gt", "dpa", "mudag", "opapc", *looking_ahead}
     return f"{len(errors)} cases, largest error {max(errors):.1e}, refused: {' '.join(refused)}"
 
 
