@@ -1,8 +1,10 @@
 """Living in a Python process: signals, threads, fork and other libraries."""
 
+import gc
 import os
 import signal
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -14,8 +16,18 @@ PROBLEM = "quadratic:dim=50,sigma=1"
 
 
 def ctrl_c_soon():
-    """The timer's thread can only run if the GIL is free."""
-    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    """Waits for a run to take charge of Ctrl-C. This thread can only run if the GIL is free."""
+
+    def press():
+        deadline = time.monotonic() + 2
+        while signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            time.sleep(0.01)
+            if time.monotonic() > deadline:  # a comparison leaves the handler as it is
+                break
+        time.sleep(0.1)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    threading.Thread(target=press).start()
 
 
 @pytest.mark.parametrize(
@@ -45,13 +57,21 @@ def test_a_handler_that_raises_is_never_lost():
     def ring(number, frame):
         raise TimeoutError
 
+    def gradient(x):
+        """The clock starts here, since Python drops what is raised in a finalizer of the set-up."""
+        if armed:
+            signal.setitimer(signal.ITIMER_VIRTUAL, armed.pop())
+        return x
+
     before = signal.signal(signal.SIGVTALRM, ring)
+    gc.disable()
     try:
         for _ in range(25):
+            armed = [0.003]
             with pytest.raises(TimeoutError):
-                signal.setitimer(signal.ITIMER_VIRTUAL, 0.003)
-                trackgrad.minimize(np.positive, np.ones(500), **ENDLESS | {"iterations": 10**5})
+                trackgrad.minimize(gradient, np.ones(500), **ENDLESS | {"iterations": 10**5})
     finally:
+        gc.enable()
         signal.signal(signal.SIGVTALRM, before)
 
 
