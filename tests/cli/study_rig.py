@@ -1,7 +1,8 @@
-"""Studies on loopback: their files, their sites' processes, and a relay that delays or cuts links."""
+"""Studies on loopback: their files and processes, and a relay that delays or cuts links."""
 
 import asyncio
 import contextlib
+import itertools
 import json
 import os
 import socket
@@ -30,7 +31,7 @@ class Relay:
     """Forwards ports of its own to others, and holds each byte back for `delay` seconds."""
 
     def __init__(self, delay=0.0):
-        self.delay, self.down, self.silent = delay, False, False
+        self.delay = delay
         self.cut_at = []  # counts of bytes, at which the connection that carries them is cut
         self.carried = 0
         self.recording = None  # a bytearray keeps all that passes
@@ -50,8 +51,6 @@ class Relay:
 
     async def _serve(self, port, near_reader, near):
         with contextlib.suppress(OSError, asyncio.CancelledError), contextlib.closing(near):
-            if self.down:
-                return
             far_reader, far = await asyncio.open_connection(HOST, port)
             await asyncio.sleep(2 * self.delay)  # as TCP's own handshake would take
             self._pairs.add(pair := (near, far))
@@ -72,8 +71,7 @@ class Relay:
                     writer.write(data[: max(len(data) - self.carried + self.cut_at.pop(0), 0)])
                     self._abort([pair])
                     break
-                if not self.silent:
-                    late.put_nowait((time.monotonic() + self.delay, data))
+                late.put_nowait((time.monotonic() + self.delay, data))
         late.put_nowait((0, b""))
         await delivery
 
@@ -91,10 +89,6 @@ class Relay:
         for pair in list(pairs):
             for writer in pair:
                 writer.transport.abort()
-
-    def cut(self):
-        """Resets every connection."""
-        self._loop.call_soon_threadsafe(self._abort, self._pairs)
 
     async def _stop(self):
         for server in self._servers:
@@ -138,7 +132,7 @@ class Study(contextlib.ExitStack):
             self.document["accept_two_sites"] = True
         if links:
             ends = self.names + self.names[:1] * (links == "ring")
-            self.document["links"] = list(zip(ends, ends[1:]))
+            self.document["links"] = list(itertools.pairwise(ends))
         self.write()
 
     def reserve_port(self):
