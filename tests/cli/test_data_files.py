@@ -139,7 +139,7 @@ def test_a_file_per_rank_gives_the_bits_of_one_process(trackgrad, tmp_path, kind
     ],
 )
 def test_a_bad_file_on_one_rank_stops_all(trackgrad, text, cause):
-    write(trackgrad, "site0", b"x,y\n1,0\n2,1\n")
+    write(trackgrad, "site0", b"x,y\n" + b"".join(b"%d,%d\n" % (k, k % 2) for k in range(12)))
     if text:
         write(trackgrad, "site1", text)
     message = trackgrad.refusal("train", "site{rank}", ranks=2)

@@ -1,5 +1,6 @@
 """Three hosts that share nothing but TCP: network namespaces, joined by a bridge in a fourth."""
 
+import contextlib
 import os
 import shutil
 import signal
@@ -78,8 +79,11 @@ class Hosts:
             )
 
     def runs(self, program, host):
-        paths = (os.path.realpath(f"/proc/{pid}/exe") for pid in processes(self.prefix + host))
-        return str(program) in paths
+        for pid in processes(self.prefix + host):
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # it has just ended
+                if os.readlink(f"/proc/{pid}/exe") == str(program):
+                    return True
+        return False
 
     def remove(self):
         for name in self.made:
