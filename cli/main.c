@@ -6,6 +6,7 @@
 #include "guess.h"
 #include "help.h"
 #include "parse.h"
+#include "ranks.h"
 
 #define COMMAND(name) extern const cli_command cli_##name;
 #include "commands.def"
@@ -39,12 +40,6 @@ static int flush_results(int exit_status) {
     return CLI_FAILED;
 }
 
-/* Ranks join even after a bad command line, so that only one prints the error. */
-static tgr_status join_ranks(cli_call *call, tgr_status parsed, tgr_error *error) {
-    tgr_status status = tgr_group_from_launcher(call->options, &call->group, error);
-    return status == TGR_OK ? tgr_group_agree(call->group, parsed, error) : status;
-}
-
 static int run_command(int count, const char **words) {
     tgr_error error;
     const cli_command *command = NULL;
@@ -55,14 +50,14 @@ static int run_command(int count, const char **words) {
     cli_call call = {0};
     bool help = false;
     status = cli_parse(command, count, words, &call, &help, &error);
-    if (command->distributed)
-        status = join_ranks(&call, status, &error);
+    if (command->distributed && !help)
+        status = cli_join_ranks(&call, status, &error);
     int exit_status = CLI_DONE;
     if (status != TGR_OK)
         exit_status = cli_group_exit_status(call.group, status, &error);
     else if (!help)
         exit_status = command->run(&call);
-    else if (tgr_group_speaks(call.group))
+    else
         cli_print_help(command);
     exit_status = flush_results(exit_status);
     tgr_group_abort_if_broken(call.group, exit_status);

@@ -35,6 +35,9 @@ size_t cli_list_options(const cli_command *command, tgr_option_info list[CLI_MAX
     }
     for (const cli_option *own = command->own; own && own->name; own++)
         list[count++] = (tgr_option_info){own->name, own->argument, NULL, own->help, 0};
+    if (command->distributed)
+        list[count++] = (tgr_option_info){"no-mpi", NULL, NULL,
+                                          "under srun or mpirun, make each task a separate run", 0};
     list[count++] = (tgr_option_info){"json", NULL, NULL, "print the result as one JSON object", 0};
     list[count++] = (tgr_option_info){"help", NULL, NULL, "show this text", 0};
     return count;
@@ -81,17 +84,24 @@ static tgr_status read_words(const cli_command *command, int count, const char *
                                        .val = (int)i + 1};
     poptContext context = poptGetContext(NULL, count, words, table, POPT_CONTEXT_ARG_OPTS);
     tgr_status status = TGR_OK;
-    for (int code = 0; status == TGR_OK && (code = poptGetNextOpt(context)) != -1;) {
+    /* Reads on after the first error, because --no-mpi decides how that is reported. */
+    for (int code = 0; !cli_value(call, "help") && (code = poptGetNextOpt(context)) != -1;) {
         const char *word = code < 0 ? poptBadOption(context, 0) : NULL;
+        tgr_error fault;
+        tgr_status read = TGR_OK;
         if (code == 0)
             call->operands[call->operand_count++] = poptGetOptArg(context);
         else if (code > 0)
-            status = set(call, &list[code - 1],
-                         list[code - 1].argument ? poptGetOptArg(context) : NULL, error);
+            read = set(call, &list[code - 1],
+                       list[code - 1].argument ? poptGetOptArg(context) : NULL, &fault);
         else if (code == POPT_ERROR_BADOPT)
-            status = refuse_unknown(command, word, list, options, error);
+            read = refuse_unknown(command, word, list, options, &fault);
         else
-            status = cli_fail(error, TGR_INVALID, "%s: %s", word, poptStrerror(code));
+            read = cli_fail(&fault, TGR_INVALID, "%s: %s", word, poptStrerror(code));
+        if (status == TGR_OK && read != TGR_OK) {
+            status = read;
+            *error = fault;
+        }
     }
     poptFreeContext(context);
     return status;

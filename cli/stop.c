@@ -1,4 +1,4 @@
-/* Stopping long work on Ctrl-C or SIGTERM. */
+/* Stopping long work on Ctrl-C, SIGTERM or SIGUSR1. */
 #include "stop.h"
 
 #include <signal.h>
@@ -33,6 +33,7 @@ void cli_catch_signals(void (*stop)(void *context), void *context) {
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGUSR1, &action, NULL); /* mpirun passes it on, and kills nobody afterwards */
 }
 
 int cli_stop_signal(void) {

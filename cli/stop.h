@@ -1,8 +1,8 @@
-/* Stopping long work on Ctrl-C or SIGTERM. */
+/* Stopping long work on Ctrl-C, SIGTERM or SIGUSR1. */
 #ifndef TGR_CLI_STOP_H
 #define TGR_CLI_STOP_H
 
-/* From now on, Ctrl-C and SIGTERM only set cli_stop_signal and call `stop(context)`, which must be
+/* From now on, these signals only set cli_stop_signal and call `stop(context)`, which must be
  * safe in a signal handler and may be NULL. A second Ctrl-C ends the program at once. Call it again
  * before `context` is freed. */
 void cli_catch_signals(void (*stop)(void *context), void *context);

@@ -16,8 +16,13 @@
 
 typedef struct tgr_group tgr_group;
 
+/* How many tasks mpirun or srun started together with this one, itself included, or 1 without
+ * them. It reads only the environment, and does not start MPI. */
+TGR_API int tgr_group_launched_size(void);
+
 /* All the ranks that mpirun or srun started, or NULL if this process was not started as one of
  * several. Initialises MPI (funneled) unless the caller has, and then tgr_group_free finalises it.
+ * If MPI cannot start, it usually ends the process itself.
  * Uses the option `timeout`; `options` may be NULL. Collective. */
 TGR_API tgr_status tgr_group_from_launcher(const tgr_options *options, tgr_group **group,
                                            tgr_error *error);

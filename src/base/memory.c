@@ -1,10 +1,13 @@
 /* Allocation with checked sizes. */
 #include "base/memory.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+#include "base/cgroup.h"
 
 enum { HUGE_PAGE = 2 << 20 };
 
@@ -43,5 +46,5 @@ double tgr_memory_limit(void) {
     double physical = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
     getrlimit(RLIMIT_AS, &limit);
-    return TGR_MIN(physical, (double)limit.rlim_cur);
+    return fmin(fmin(physical, (double)limit.rlim_cur), tgr_cgroup_own().bytes);
 }

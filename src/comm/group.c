@@ -3,6 +3,7 @@
 
 #include <omp.h>
 
+#include "base/cgroup.h"
 #include "base/memory.h"
 #include "comm/state.h"
 
@@ -15,7 +16,8 @@ int tgr_group_size(const tgr_group *group) {
 }
 
 int tgr_group_cores(const tgr_group *group) {
-    return group ? TGR_MIN(group->cores, omp_get_max_threads()) : omp_get_max_threads();
+    int threads = tgr_within_quota(omp_get_max_threads());
+    return group ? TGR_MIN(group->cores, threads) : threads;
 }
 
 bool tgr_group_broken(const tgr_group *group) {

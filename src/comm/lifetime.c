@@ -1,7 +1,7 @@
 /* Making a group and leaving it. */
 #include "comm/lifetime.h"
 
-#include <sched.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "comm/collectives.h"
+#include "comm/cores.h"
 #include "comm/messages.h"
 #include "comm/round.h"
 #include "options/settings.h"
@@ -16,41 +17,20 @@
 /* Before they abort the job, the other ranks leave the one that reports this long to do so. */
 enum { SECONDS_TO_REPORT = 10 };
 
-/* What each rank says about itself when the group is made. */
-typedef struct {
-    char host[TGR_HOST_BYTES];
-    cpu_set_t cores;
-} introduction;
-
-/* A core that k ranks of this host may run on counts as 1/k of a core. */
-static void share_cores(tgr_group *group, const introduction *ranks) {
-    const introduction *me = &ranks[group->rank];
-    double share = 1e-9; /* against rounding */
-    for (int core = 0; core < CPU_SETSIZE; core++) {
-        if (!CPU_ISSET(core, &me->cores))
-            continue;
-        int users = 0;
-        for (int rank = 0; rank < group->size; rank++)
-            users += CPU_ISSET(core, &ranks[rank].cores) && !strcmp(ranks[rank].host, me->host);
-        share += 1.0 / users;
-    }
-    group->crowded = share < 1;
-    group->cores = TGR_MAX((int)share, 1);
-}
-
 static tgr_status introduce(tgr_group *group, tgr_error *error) {
-    introduction me = {0};
-    gethostname(me.host, sizeof me.host - 1);
-    sched_getaffinity(0, sizeof me.cores, &me.cores);
+    tgr_seat me;
+    tgr_own_seat(&me);
     for (int rank = 0; rank < group->size; rank++)
         snprintf(group->hosts[rank], TGR_HOST_BYTES, "its host"); /* until it has said */
     char *all = NULL;
     size_t *offsets = NULL;
     TGR_TRY(tgr_group_allgather(group, &me, sizeof me, &all, &offsets, error));
-    const introduction *ranks = (const introduction *)all;
+    const tgr_seat *ranks = (const tgr_seat *)all;
     for (int rank = 0; rank < group->size; rank++)
         memcpy(group->hosts[rank], ranks[rank].host, TGR_HOST_BYTES);
-    share_cores(group, ranks);
+    tgr_core_share share = tgr_share_cores(ranks, group->size, group->rank);
+    group->cores = share.threads;
+    group->crowded = share.crowded;
     free(all);
     free(offsets);
     return TGR_OK;
@@ -120,14 +100,14 @@ static tgr_status open_group(const int *handle, const tgr_options *options, tgr_
     return status;
 }
 
-/* The number of ranks according to Open MPI's mpirun, MPICH's, or srun. */
-static int64_t launched_ranks(void) {
+/* According to Open MPI's mpirun, MPICH's, or srun. */
+int tgr_group_launched_size(void) {
     static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
     for (size_t k = 0; k < TGR_LENGTH(names); k++) {
         const char *text = getenv(names[k]);
         int64_t ranks = 0;
         if (text && tgr_parse_integer(text, &ranks))
-            return ranks;
+            return (int)TGR_MIN(TGR_MAX(ranks, 1), INT_MAX);
     }
     return 1;
 }
@@ -135,15 +115,15 @@ static int64_t launched_ranks(void) {
 tgr_status tgr_group_from_launcher(const tgr_options *options, tgr_group **group,
                                    tgr_error *error) {
     *group = NULL;
-    int64_t ranks = launched_ranks();
-    if (ranks <= 1)
+    int ranks = tgr_group_launched_size();
+    if (ranks == 1)
         return TGR_OK;
     TGR_TRY(open_group(NULL, options, group, error));
     if (!*group)
         return tgr_fail(error, TGR_SYSTEM,
-                        "this is one of %lld ranks, but MPI finds no others. Use the mpirun of the "
-                        "MPI that trackgrad was built with, or srun --mpi=pmix",
-                        (long long)ranks);
+                        "this is one of %d tasks, but MPI finds no others. For one shared run, use "
+                        "srun --mpi=pmix, or the mpirun of the MPI that trackgrad was built with",
+                        ranks);
     return TGR_OK;
 }
 

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "base/cgroup.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -173,5 +174,6 @@ const char *tgr_field_name(size_t field) {
 }
 
 int tgr_thread_limit(const tgr_options *options) {
-    return (int)tgr_integer_or(tgr_settings_of(options)->threads, omp_get_max_threads());
+    return (int)tgr_integer_or(tgr_settings_of(options)->threads,
+                               tgr_within_quota(omp_get_max_threads()));
 }

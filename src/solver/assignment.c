@@ -123,7 +123,7 @@ static tgr_status check_memory(const tgr_assignment *job, double dimension, tgr_
         return TGR_OK;
     return tgr_fail(
         error, TGR_INVALID,
-        "%d nodes of %.0f parameters need at least %.3g GB, past this machine's limit of %.3g GB",
+        "%d nodes of %.0f parameters need at least %.3g GB, past the memory limit of %.3g GB",
         job->host.local_count, dimension, needed / 1e9, tgr_memory_limit() / 1e9);
 }
 

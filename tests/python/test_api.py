@@ -63,7 +63,7 @@ def test_structures_and_constants_are_laid_out_as_in_c(root, tmp_path):
 def test_every_option_of_the_command_is_a_keyword(command):
     listed = set(re.findall(r"^ +--([a-z0-9-]+)", command("train", "--help").stdout, re.M))
     assert len(listed) > 30
-    assert {name.replace("-", "_") for name in listed - {"json", "help", "quiet"}} <= {
+    assert {name.replace("-", "_") for name in listed - {"json", "help", "quiet", "no-mpi"}} <= {
         *trackgrad.options()
     }
     assert trackgrad.__version__ in command("--version").stdout

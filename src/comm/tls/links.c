@@ -4,6 +4,7 @@
 #include <omp.h>
 #include <string.h>
 
+#include "base/cgroup.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -221,7 +222,8 @@ tgr_status tgr_links_group(tgr_links *links, tgr_group **group, tgr_error *error
     links->session = links->loop.protocol.session;
     pthread_mutex_unlock(&links->loop.lock);
     links->broken = TGR_NOT_BROKEN;
-    int cores = TGR_MAX(omp_get_num_procs() / (is_on_one_host(roster) ? roster->count : 1), 1);
+    int sites_here = is_on_one_host(roster) ? roster->count : 1;
+    int cores = TGR_MAX(tgr_within_quota(omp_get_num_procs()) / sites_here, 1);
     TGR_TRY(tgr_group_on_channel(&transport, links, links->spec.own, roster->count, cores, group,
                                  error));
     for (int site = 0; site < roster->count; site++)
