@@ -1,8 +1,11 @@
 """trackgrad.torch.Optimizer: on four ranks against the engine, and alone against torch.optim."""
 
 import copy
+import importlib
+import multiprocessing
 import pickle
 import re
+import shlex
 from unittest import mock
 
 import numpy as np
@@ -10,6 +13,8 @@ import optimizer_on_ranks
 import pytest
 import torch
 import torch.distributed as dist
+import torch.distributed.run
+import tutorial
 from optimizer_problem import OWN_METHODS, Trainer, saved_and_loaded
 from torch import nn
 from torch.nn.utils import clip_grad_norm_, parameters_to_vector, vector_to_parameters
@@ -29,6 +34,31 @@ def test_on_four_ranks(capfd):
     printed = capfd.readouterr().out
     assert printed.count("largest error") == 4
     assert float(re.search(r"test accuracy (\d\.\d+)", printed)[1]) > 0.95
+
+
+def test_the_tutorial(tmp_path, monkeypatch, capfd):
+    """It is here, and forks its ranks, since loading PyTorch takes far longer than it does."""
+    torch.optim.SGD([torch.zeros(1)], 0.1)  # which loads the rest of it
+    importlib.import_module("matplotlib.pyplot")
+    start = "spawn" if torch.cuda.device_count() else "fork"
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.chdir(tmp_path)
+
+    def torchrun(command, folder):
+        program, *arguments = shlex.split(command)
+        assert program == "torchrun"
+        arguments = ["--local-addr=127.0.0.1", "--run-path", f"--start-method={start}", *arguments]
+        launcher = multiprocessing.get_context(start).Process(
+            target=torch.distributed.run.main, args=(arguments,)
+        )
+        launcher.start()
+        launcher.join(180)
+        launcher.terminate()
+        assert launcher.exitcode == 0
+        return capfd.readouterr().out
+
+    tutorial.follow("tutorial-pytorch.md", tmp_path, tolerance=0.03, run=torchrun)
 
 
 @pytest.fixture
