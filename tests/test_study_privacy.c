@@ -84,6 +84,9 @@ static tgr_status fit(const char *const *paths, size_t count, const tgr_options 
     for (size_t k = 0; table && k < table->count; k++)
         found->std_error[k] = table->coefficients[k].std_error;
     status = tgr_run_mean(run, found->x, why);
+    double nodes[SITES * MOST_PARAMETERS];
+    if (status == TGR_OK && own && own->study->tamper)
+        status = tgr_run_nodes(run, nodes, why);
     tgr_run_free(run);
     return status;
 }
@@ -314,12 +317,59 @@ static void a_site_notices_that_it_differs_from_the_rest(void **state) {
     write_files(state);
 }
 
+/* One change to the first message with `old` in it that south sends to north. */
+static struct {
+    const void *old, *new;
+    size_t bytes;
+    bool made;
+} forgery;
+
+static void forge(message *sent, int to) {
+    if (forgery.made || sent->from != 1 || to != 0 || sent->bytes == sizeof(tgr_frame_header))
+        return;
+    char *found = memmem(sent->data, sent->bytes, forgery.old, forgery.bytes);
+    if ((forgery.made = found != NULL))
+        memcpy(found, forgery.new, forgery.bytes);
+}
+
+static void assert_forgery_is_refused(bool chain, const char *words, const void *old,
+                                      const void *new, size_t bytes) {
+    study s = {.size = 3, .chain = chain, .tamper = forge};
+    forgery.old = old, forgery.new = new, forgery.bytes = bytes, forgery.made = false;
+    run_fit(&s, words, "");
+    assert_true(forgery.made);
+    assert_non_null(strstr(s.sites[0].error.message, "a message that is damaged"));
+    release_study(&s);
+}
+
+/* How an open part starts, if its first number is `value`. */
+typedef struct {
+    uint32_t rank, length;
+    double value;
+} part_start;
+
+static void sizes_and_places_from_other_sites_are_checked(void **state) {
+    (void)state;
+    /* North's own layout on its way back, and one whose names do not fill its width. */
+    assert_forgery_is_refused(true, COLUMNS, "\"north\",\"format\":\"csv",
+                              "\"north\",\"format\":\"tsv", 21);
+    assert_forgery_is_refused(false, COLUMNS, "\"width\":6", "\"width\":9", 9);
+
+    /* The place of south's row in nodes.npy, which has 6 parameters. */
+    const double places[] = {3, -1, 1e9, NAN};
+    for (size_t k = 0; k < TGR_LENGTH(places); k++)
+        assert_forgery_is_refused(false, COLUMNS "method=gt step=0.1 iterations=1",
+                                  &(part_start){1, 56, 1}, &(part_start){1, 56, places[k]},
+                                  sizeof(part_start));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_logistic_fit_takes_at_most_40_rounds),
         cmocka_unit_test(other_models_and_methods_give_the_pooled_fit),
         cmocka_unit_test(sparse_rows_and_folds_open_nothing_more),
         cmocka_unit_test(a_site_receives_no_other_sites_share),
+        cmocka_unit_test(sizes_and_places_from_other_sites_are_checked),
         cmocka_unit_test(each_site_keeps_its_own_limits),
         cmocka_unit_test(a_site_notices_that_it_differs_from_the_rest)};
     return cmocka_run_group_tests(tests, write_files, NULL);

@@ -264,6 +264,16 @@ static void count_bytes(tgr_group *group) {
             route->depth[rank] * (double)(rounds->parts[rank].length + TGR_PART_HEADER_BYTES);
 }
 
+/* On a tree a site's own open part returns from its neighbour, and callers trust it to describe
+ * their own memory. The first round's part may start with a card. */
+static bool came_back_unchanged(const tgr_round_offer *offer, const tgr_open_part *part,
+                                bool first) {
+    size_t bytes = offer->open_bytes;
+    if (part->length != bytes && !(first && part->length == bytes + sizeof(tgr_key_card)))
+        return false;
+    return bytes == 0 || memcmp(part->bytes + part->length - bytes, offer->open, bytes) == 0;
+}
+
 tgr_status tgr_round(tgr_group *group, const tgr_round_offer *offer, tgr_round_result *result,
                      tgr_error *error) {
     struct tgr_rounds *rounds = group->rounds;
@@ -277,9 +287,9 @@ tgr_status tgr_round(tgr_group *group, const tgr_round_offer *offer, tgr_round_r
         return stopped(group, error);
     }
     if (total->masked_words != offer->numbers * offer->number_words ||
-        !tgr_frame_parts(&rounds->total, group->size, rounds->parts))
-        return tgr_round_agree(
-            group, tgr_fail(error, TGR_SYSTEM, "a site sent a message that is damaged"), error);
+        !tgr_frame_parts(&rounds->total, group->size, rounds->parts) ||
+        !came_back_unchanged(offer, &rounds->parts[group->rank], rounds->count == 1))
+        return tgr_round_agree(group, tgr_study_damaged(error), error);
     count_bytes(group);
     rounds->signals = total->signals;
     *result = (tgr_round_result){rounds->total.body, rounds->parts};

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "base/error.h"
 #include "comm/round_state.h"
 
 bool tgr_group_is_study(const tgr_group *group) {
@@ -40,6 +41,10 @@ unsigned tgr_study_signal(tgr_group *group, unsigned bits) {
         return bits;
     group->rounds->own_signals = bits;
     return group->rounds->signals;
+}
+
+tgr_status tgr_study_damaged(tgr_error *error) {
+    return tgr_fail(error, TGR_SYSTEM, "a site sent a message that is damaged");
 }
 
 tgr_study_cost tgr_study_cost_of(const tgr_group *group) {

@@ -28,6 +28,9 @@ void tgr_study_expect(tgr_group *group, const char *text);
  * that came with the last round, which is the same at all sites. */
 unsigned tgr_study_signal(tgr_group *group, unsigned bits);
 
+/* The failure for what no site that runs this program would have sent. */
+tgr_status tgr_study_damaged(tgr_error *error);
+
 /* What all rounds so far have cost: hops one after another, and bytes on all links together. */
 typedef struct {
     double hops, bytes;

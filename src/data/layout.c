@@ -81,6 +81,8 @@ static bool has_names(const json_t *layout) {
 static tgr_status check_alike(const json_t *first, const json_t *layout, bool any_width,
                               tgr_error *error) {
     const char *name = text_of(layout, "name"), *first_name = text_of(first, "name");
+    if (has_names(layout) && json_array_size(json_object_get(layout, "names")) != width_of(layout))
+        return tgr_study_damaged(error);
     for (size_t i = 0; i < json_array_size(json_object_get(first, "settings")) &&
                        i < TGR_LENGTH(deciding_options);
          i++)

@@ -37,6 +37,7 @@ static json_t *list_parts(tgr_draft *draft, tgr_words *names) {
     }
     for (size_t s = 0; all && s < json_array_size(all); s++) {
         const char *own = tgr_tally_word(json_array_get(all, s));
+        own = own ? own : ""; /* another site of a study could send anything */
         char *numbered = NULL;
         if (tgr_words_find(names, own, strlen(own)) != TGR_NO_WORD &&
             asprintf(&numbered, "%s (site %zu)", own, s + 1) > 0)

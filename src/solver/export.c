@@ -60,6 +60,20 @@ static bool keeps_own_x(const tgr_assignment *job) {
     return tgr_group_is_study(job->host.group) && (job->newton || !complete);
 }
 
+/* Returns whether there are `count` records, each with a place in the block. In a study they come
+ * from other organisations. */
+static bool place_records(const void *records, size_t bytes, size_t count, size_t d, double *rows) {
+    if (bytes != count * (d + 1) * sizeof(double))
+        return false;
+    for (size_t k = 0; k < count; k++) {
+        const double *record = (const double *)records + k * (d + 1);
+        if (!(record[0] >= 0 && record[0] < (double)count))
+            return false;
+        memcpy(rows + (size_t)record[0] * d, record + 1, d * sizeof(double));
+    }
+    return true;
+}
+
 /* Puts the x of `count` nodes from `first` on into `rows`, on rank 0 or on every rank. Each travels
  * as a record of its place in the block and then its values. `records` has room for one more. */
 static tgr_status gather_block(tgr_run *run, const int32_t *place, size_t first, size_t count,
@@ -88,13 +102,10 @@ static tgr_status gather_block(tgr_run *run, const int32_t *place, size_t first,
     tgr_study_subject(group, "This site's last parameters, for nodes.npy");
     TGR_TRY(everywhere ? tgr_group_allgather(group, records, used, &all, &offsets, error)
                        : tgr_group_gather(group, 0, records, used, &all, &offsets, error));
-    for (size_t k = 0; all && k < count; k++) {
-        const double *record = (const double *)all + k * (d + 1);
-        memcpy(rows + (size_t)record[0] * d, record + 1, d * sizeof(double));
-    }
+    bool sound = !all || place_records(all, offsets[tgr_group_size(group)], count, d, rows);
     free(all);
     free(offsets);
-    return TGR_OK;
+    return sound ? TGR_OK : tgr_study_damaged(error);
 }
 
 /* Hands every node's x to `array` or `file`, on every rank or on rank 0, a block at a time so that

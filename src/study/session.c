@@ -69,7 +69,7 @@ static tgr_status meet(tgr_member *member, tgr_group *group, double facts[FACTS]
     tgr_study_subject(group, "Whether this site has an output folder, and which checkpoints");
     TGR_TRY(tgr_group_max(group, facts, FACTS, error));
     if (!are_possible(member, facts))
-        return tgr_fail(error, TGR_SYSTEM, "a site sent a message that is damaged");
+        return tgr_study_damaged(error);
     tgr_links_met(member->links);
     int64_t start = -1;
     TGR_TRY(choose_start(member, facts, &start, error));
