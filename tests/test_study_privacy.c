@@ -355,6 +355,10 @@ static void sizes_and_places_from_other_sites_are_checked(void **state) {
                               "\"north\",\"format\":\"tsv", 21);
     assert_forgery_is_refused(false, COLUMNS, "\"width\":6", "\"width\":9", 9);
 
+    /* The instruction set, by its place in a list of three. */
+    assert_forgery_is_refused(false, COLUMNS "isa=baseline", &(part_start){1, 8, 2},
+                              &(part_start){1, 8, 1e6}, sizeof(part_start));
+
     /* The place of south's row in nodes.npy, which has 6 parameters. */
     const double places[] = {3, -1, 1e9, NAN};
     for (size_t k = 0; k < TGR_LENGTH(places); k++)

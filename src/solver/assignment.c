@@ -61,6 +61,8 @@ static tgr_status choose_kernels(tgr_assignment *job, tgr_error *error) {
                        : 1 + (strcmp((*kernels)->isa, best_first[1]) != 0);
     tgr_study_subject(job->host.group, "The processor's instruction set, so that all round alike");
     TGR_TRY(tgr_group_max(job->host.group, &place, 1, error));
+    if (!(place >= 0 && place <= 2))
+        return tgr_study_damaged(error);
     TGR_TRY(tgr_choose_kernels(best_first[(int)place], TGR_F64, &job->host.wide, error));
     return tgr_choose_kernels(best_first[(int)place], precision, kernels, error);
 }
