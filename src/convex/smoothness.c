@@ -101,6 +101,7 @@ tgr_status tgr_node_smoothness(tgr_expansion *at, const tgr_preconditioner *P, i
     smoothness->L_max = base->host.wide->largest(power.largest, base->host.local_count);
     free(power.largest);
     tgr_count_sums(&base->host, 1, 1);
+    tgr_study_subject(base->host.group, "The largest curvature of this site's loss");
     return status == TGR_OK ? tgr_group_max(base->host.group, &smoothness->L_max, 1, error)
                             : status;
 }

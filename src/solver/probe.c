@@ -94,6 +94,7 @@ tgr_status tgr_probe_nodes(tgr_monitor *monitor, const tgr_measurement *now, int
     TGR_TRY(tgr_engine_visit(monitor->engine, probe_page, &(probe){monitor, now, iteration, steps},
                              NULL, error));
     smoothness->L_max = host->wide->largest(monitor->node_values, host->local_count);
+    tgr_study_subject(host->group, "The largest curvature of this site's loss");
     TGR_TRY(tgr_group_max(host->group, &smoothness->L_max, 1, error));
     tgr_count_sums(host, 1, 1);
     host->ledger->gradients += (steps + 1) * monitor->objective->rows_drawn;

@@ -1,10 +1,9 @@
 /* What a site of a study checks and tells before it trains. */
 #include "solver/site.h"
 
-#include <string.h>
-
 #include "base/error.h"
 #include "base/text.h"
+#include "method/method.h"
 #include "options/settings.h"
 
 tgr_status tgr_admit_model(tgr_group *group, const tgr_options *options, const tgr_data *data,
@@ -19,7 +18,11 @@ tgr_status tgr_admit_model(tgr_group *group, const tgr_options *options, const t
                         "sums over fewer say too much of single rows. Use a smaller model, or if "
                         "this site accepts that, lower --rows-per-parameter",
                         rows, parameters, tgr_number(settings->rows_per_parameter).text);
-    if (strcmp(settings->method, "newton") == 0)
+    tgr_method *method = NULL;
+    TGR_TRY(tgr_method_load(settings->method, &method, error));
+    bool newton = tgr_method_traits_of(method)->newton;
+    tgr_method_free(method);
+    if (newton)
         tgr_study_log(group,
                       "\nNewton's method fits %zu parameters. Each step sends the loss, its "
                       "gradient and its curvature, summed over this site's rows and masked.\n",

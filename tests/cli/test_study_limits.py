@@ -61,7 +61,19 @@ def test_a_dry_run_checks_the_sites_limits(trackgrad, study):
 
 def test_a_dry_run_warns_of_what_masks_do_not_hide(trackgrad, study):
     assert "NOT MASKED" not in trackgrad(*DRY_RUN).stdout
+    study.write(options=LOGISTIC | {"method": "Newton"})
+    assert "NOT MASKED" not in trackgrad(*DRY_RUN).stdout
     study.write(options=LOGISTIC | {"method": "gt"})
     assert "NOT MASKED" in trackgrad(*DRY_RUN).stdout
     study.write(options=LOGISTIC | {"site-intercepts": True})
     assert "show this site's sums" in trackgrad(*DRY_RUN).stdout
+
+
+@pytest.mark.parametrize("model", ["logistic", "mlp:2"])
+def test_the_log_names_the_open_numbers_of_other_methods(study, tmp_path, model):
+    options = {"model": model, "method": "gt", "iterations": 3, "tolerance": 0, "inference": False}
+    study.write(options=LOGISTIC | options)
+    study.run("--rows-per-parameter", 1)
+    log = (tmp_path / "s1" / "disclosure.log").read_text()
+    assert re.search(r"curvature.*\n    open:", log)
+    assert not re.search(r"keep the sites in step\n    open:", log)
