@@ -19,6 +19,7 @@ typedef struct {
     tgr_links *links;
 
     bool has_met;       /* all sites, in some session */
+    bool has_read;      /* its data, in some session */
     tgr_joint_fit *fit; /* once it has the result */
 } tgr_member;
 

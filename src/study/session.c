@@ -1,6 +1,8 @@
 /* A session: the sites agree on where to start, read their data, train, and save. */
 #include "study/session.h"
 
+#include <sys/stat.h>
+
 #include "base/error.h"
 #include "base/memory.h"
 #include "checkpoint/checkpoint.h"
@@ -103,10 +105,26 @@ static tgr_status take_test_rows(const tgr_member *member, tgr_problem *problem,
     return status;
 }
 
-static tgr_status start_run(const tgr_member *member, tgr_group *group, tgr_run **run,
+/* A pipe would be empty the second time, or keep all sites waiting for a writer. */
+static tgr_status check_can_read_again(const char *path, tgr_error *error) {
+    struct stat info;
+    if (!path || stat(path, &info) != 0 || !S_ISFIFO(info.st_mode))
+        return TGR_OK;
+    return tgr_fail(error, TGR_INVALID,
+                    "%s is a pipe, and cannot be read again after another site's restart. Start "
+                    "all sites again, and better give a file",
+                    path);
+}
+
+static tgr_status start_run(tgr_member *member, tgr_group *group, tgr_run **run,
                             tgr_error *error) {
     const tgr_site *site = member->site;
     const tgr_options *options = member->options;
+    if (member->has_read) {
+        TGR_TRY(check_can_read_again(site->path, error));
+        TGR_TRY(check_can_read_again(tgr_settings_of(options)->test, error));
+    }
+    member->has_read = true;
     tgr_problem problem = {.network = member->network, .group = group};
     tgr_status status =
         site->path ? tgr_data_read(&site->path, 1, options, group, &problem.data, error)

@@ -1,6 +1,7 @@
 """Studies whose links are cut and whose sites are killed. bench/studies.py has more trials."""
 
 import json
+import os
 import shutil
 import time
 
@@ -88,6 +89,21 @@ def test_checkpoints_of_different_iterations_are_never_mixed(program, tmp_path):
         study.start("s1", "--overwrite")
         assert not any("Resumed" in note for note in study.results()[0]["notes"])
         assert study.model("s0") == model
+
+
+def test_a_pipe_is_not_waited_for_after_a_restart(program, tmp_path):
+    with Study(program, tmp_path, count=3, relay=Relay(0.004)) as study:
+        pipe = tmp_path / "s0.csv"
+        rows = pipe.read_text()
+        pipe.unlink()
+        os.mkfifo(pipe)
+        study.start_all()
+        pipe.write_text(rows)
+        study.until(lambda: any((tmp_path / "s2").glob("checkpoint-*")))
+        study.kill("s2")
+        study.start("s2")
+        assert study.statuses(seconds=20) == [2] * 3
+        assert "s0.csv is a pipe" in study.said("s0")
 
 
 def test_a_running_study_outlasts_a_site_that_returns_with_another(program, tmp_path):
