@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import json
+import os
 import sys
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -39,9 +40,18 @@ def key(path: Any, *, show: bool = False) -> str:
     return str(public.text.decode())
 
 
+def _plain(value: Any) -> Any:
+    """What JSON can hold, for the NumPy values and paths that options take elsewhere."""
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"a study holds text, numbers and lists, not {type(value).__name__}")
+
+
 def _open_study(study: Any) -> Handle:
     if isinstance(study, Mapping):
-        return Handle("study_parse", encode(json.dumps(study)))
+        return Handle("study_parse", encode(json.dumps(study, default=_plain)))
     if is_path(study):
         return Handle("study_read", existing(study))
     raise TypeError(f"the study must be a file or a dictionary, not {type(study).__name__}")

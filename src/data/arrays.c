@@ -159,7 +159,7 @@ static tgr_status take_parts(const tgr_arrays *arrays, tgr_recipe *recipe, tgr_e
         char name[64] = "the data";
         if (recipe->count > 1)
             snprintf(name, sizeof name, "part %zu", p);
-        else if (recipe->group)
+        else if (recipe->group && !tgr_group_is_study(recipe->group))
             snprintf(name, sizeof name, "the data of rank %d", tgr_group_rank(recipe->group));
         TGR_TRY(tgr_part_start(part, arrays->name ? arrays->name : name,
                                arrays->frame ? "frame" : "arrays", error));
