@@ -128,7 +128,7 @@ tgr_status tgr_node_means(tgr_monitor *monitor, int count, double *means, tgr_er
     for (int k = 0; k < count; k++)
         largest[k] = f64->largest(monitor->node_values + k * nodes, nodes);
     tgr_study_subject(host->group,
- "This site's distance from the mean, and its loss or its curvature");
+                      "This site's distance from the mean, and its loss or its curvature");
     TGR_TRY(tgr_group_max(host->group, largest, count, error));
     for (int k = 0; k < count; k++) {
         const double *list = monitor->node_values + k * nodes;

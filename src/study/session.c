@@ -116,8 +116,7 @@ static tgr_status check_can_read_again(const char *path, tgr_error *error) {
                     path);
 }
 
-static tgr_status start_run(tgr_member *member, tgr_group *group, tgr_run **run,
-                            tgr_error *error) {
+static tgr_status start_run(tgr_member *member, tgr_group *group, tgr_run **run, tgr_error *error) {
     const tgr_site *site = member->site;
     const tgr_options *options = member->options;
     if (member->has_read) {

@@ -74,6 +74,8 @@ def test_a_dry_run_of_a_frame_tells_only_the_named_columns(tmp_path):
     with pytest.raises(ValueError, match="60 rows for 4 parameters"):
         trackgrad.dry_run(study, frame, site="b", rows_per_parameter=20)
     with pytest.raises(ValueError, match="the data has no column 'age'"):
-        trackgrad.dry_run(study | {"options": {"label": "died", "features": "age"}}, frame, site="b")
+        trackgrad.dry_run(
+            study | {"options": {"label": "died", "features": "age"}}, frame, site="b"
+        )
     study["options"] |= {"features": frame.columns[1:2], "seed": np.int64(3)}
     assert trackgrad.dry_run(study, frame, site="b") == shown
