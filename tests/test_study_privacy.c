@@ -317,15 +317,17 @@ static void a_site_notices_that_it_differs_from_the_rest(void **state) {
     write_files(state);
 }
 
-/* One change to the first message with `old` in it that south sends to north. */
+/* One change to the first message with `old` in it that south sends to north, or the reverse. */
 static struct {
     const void *old, *new;
     size_t bytes;
+    int from;
     bool made;
 } forgery;
 
 static void forge(message *sent, int to) {
-    if (forgery.made || sent->from != 1 || to != 0 || sent->bytes == sizeof(tgr_frame_header))
+    if (forgery.made || sent->from != forgery.from || to != 1 - forgery.from ||
+        sent->bytes == sizeof(tgr_frame_header))
         return;
     char *found = memmem(sent->data, sent->bytes, forgery.old, forgery.bytes);
     if ((forgery.made = found != NULL))
@@ -338,7 +340,7 @@ static void assert_forgery_is_refused(bool chain, const char *words, const void 
     forgery.old = old, forgery.new = new, forgery.bytes = bytes, forgery.made = false;
     run_fit(&s, words, "");
     assert_true(forgery.made);
-    assert_non_null(strstr(s.sites[0].error.message, "a message that is damaged"));
+    assert_non_null(strstr(s.sites[1 - forgery.from].error.message, "a message that is damaged"));
     release_study(&s);
 }
 
@@ -350,10 +352,14 @@ typedef struct {
 
 static void sizes_and_places_from_other_sites_are_checked(void **state) {
     (void)state;
-    /* North's own layout on its way back, and one whose names do not fill its width. */
+    /* The first site's layout, whose names must fill its width. */
+    forgery.from = 0;
+    assert_forgery_is_refused(false, COLUMNS, "\"width\":6", "\"width\":9", 9);
+
+    /* North's own layout on its way back. */
+    forgery.from = 1;
     assert_forgery_is_refused(true, COLUMNS, "\"north\",\"format\":\"csv",
                               "\"north\",\"format\":\"tsv", 21);
-    assert_forgery_is_refused(false, COLUMNS, "\"width\":6", "\"width\":9", 9);
 
     /* The instruction set, by its place in a list of three. */
     assert_forgery_is_refused(false, COLUMNS "isa=baseline", &(part_start){1, 8, 2},

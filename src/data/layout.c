@@ -81,8 +81,6 @@ static bool has_names(const json_t *layout) {
 static tgr_status check_alike(const json_t *first, const json_t *layout, bool any_width,
                               tgr_error *error) {
     const char *name = text_of(layout, "name"), *first_name = text_of(first, "name");
-    if (has_names(layout) && json_array_size(json_object_get(layout, "names")) != width_of(layout))
-        return tgr_study_damaged(error);
     for (size_t i = 0; i < json_array_size(json_object_get(first, "settings")) &&
                        i < TGR_LENGTH(deciding_options);
          i++)
@@ -153,6 +151,9 @@ tgr_status tgr_choose_columns(tgr_draft *draft, tgr_error *error) {
             TGR_MAX(draft->largest_min_count, (size_t)json_integer_value(told));
     }
     bool matrix = draft->parts[0].is_matrix;
+    size_t named = json_array_size(json_object_get(first, "names"));
+    if (draft->study_site && !matrix && named > 0 && named != width_of(first))
+        return tgr_study_damaged(error);
     draft->encoding = tgr_encoding_new(matrix ? 1 : width_of(first));
     draft->data->encoding = tgr_encoding_retain(draft->encoding);
     if (!draft->encoding)
