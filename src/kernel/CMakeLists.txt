@@ -10,6 +10,10 @@ set(flags_avx2 -mavx2 -mfma)
 set(flags_avx512 -mavx2 -mfma -mavx512f -mavx512dq -mavx512vl -mavx512bw)
 
 foreach(isa ${instruction_sets})
+  if(TRACKGRAD_SANITIZE MATCHES address)
+    # Poisoning each small array at the end of its block costs more than the arithmetic.
+    list(APPEND flags_${isa} -fno-sanitize-address-use-after-scope)
+  endif()
   foreach(bits 64 32)
     set(variant ${CMAKE_CURRENT_BINARY_DIR}/${isa}_f${bits}.c)
     configure_file(variant.c.in ${variant} @ONLY)
