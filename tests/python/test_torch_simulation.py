@@ -117,8 +117,9 @@ def test_metrics_do_not_disturb_the_training_batches(workers):
         module = copy.deepcopy(start)
         return train(module, loaders, CROSS_ENTROPY, step=0.1, iterations=15, **metrics).x
 
+    others = set(multiprocessing.active_children())  # joblib keeps those of earlier tests
     assert np.array_equal(result(True), result(False))
-    assert not multiprocessing.active_children()
+    assert set(multiprocessing.active_children()) <= others
 
 
 def stopped_with_its_workers(folder, number):
