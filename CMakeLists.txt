@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(trackgrad VERSION 0.1.0 LANGUAGES C
+project(trackgrad VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Decentralized machine learning by gradient tracking")
 
 option(TRACKGRAD_TESTS "Build the tests and examples" ON)

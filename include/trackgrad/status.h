@@ -28,7 +28,7 @@ typedef struct {
 
 typedef enum { TGR_F64 = 0, TGR_F32 = 1 } tgr_precision;
 
-/* The library's version, such as "0.1.0". */
+/* The library's version, such as "0.2.0". */
 TGR_API const char *tgr_version(void);
 
 /* Frees text that the library returned through a `char **`. */

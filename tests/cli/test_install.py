@@ -40,7 +40,7 @@ def test_cmake_package(prefix, tmp_path):
     (tmp_path / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.18)\n"
         "project(outside C)\n"
-        "find_package(trackgrad 0.1 REQUIRED)\n"
+        "find_package(trackgrad 0.2 REQUIRED)\n"
         "add_executable(outside own_gradient.c)\n"
         "target_link_libraries(outside trackgrad::trackgrad m)\n"
     )
