@@ -40,9 +40,9 @@ static double value_of(const tgr_part *part, tgr_extra extra, size_t row) {
 static tgr_status check_model(const tgr_draft *draft, tgr_error *error) {
     const tgr_loss *loss = tgr_loss_named(draft->settings->model);
     const bool *uses = draft->encoding->extras;
-    if (uses[TGR_EXTRA_EXPOSURE] && loss != &tgr_poisson_loss)
+    if (uses[TGR_EXTRA_EXPOSURE] && !(loss && loss->takes_exposure))
         return tgr_fail(error, TGR_INVALID, "--exposure needs --model poisson");
-    if (uses[TGR_EXTRA_TIME] != (loss == &tgr_cox_loss))
+    if (uses[TGR_EXTRA_TIME] != (loss && loss->stratified))
         return tgr_fail(error, TGR_INVALID,
                         uses[TGR_EXTRA_TIME] ? "--time needs --model cox"
                                              : "--model cox needs --time, the column that holds "

@@ -58,7 +58,7 @@ tgr_status tgr_choose_task(tgr_draft *draft, tgr_error *error) {
                         TGR_TEXT_OF(draft->options, task));
     if (settings->positive)
         return tgr_keep_positive(draft, !quantities, error);
-    if (draft->text_labels && tgr_loss_named(settings->model) == &tgr_cox_loss)
+    if (draft->text_labels && tgr_names_stratified_loss(settings->model))
         return tgr_fail(error, TGR_INVALID,
                         "%s: '%s' holds words; name those that mean an event with --positive",
                         draft->parts[0].name, name.text);

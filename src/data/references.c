@@ -79,7 +79,7 @@ tgr_status tgr_choose_references(tgr_draft *draft, tgr_error *error) {
     tgr_encoding *encoding = draft->encoding;
     const tgr_settings *settings = draft->settings;
     TGR_TRY(read_option(draft, error));
-    bool has_baseline = !settings->no_intercept || tgr_loss_named(settings->model) == &tgr_cox_loss;
+    bool has_baseline = !settings->no_intercept || tgr_names_stratified_loss(settings->model);
     take_first_level(&encoding->sites, &has_baseline);
     for (size_t f = 0; settings->inference && f < encoding->count; f++)
         take_first_level(&encoding->fields[f], &has_baseline);

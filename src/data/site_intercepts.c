@@ -13,7 +13,7 @@ static bool has_site_column(const tgr_draft *draft) {
 tgr_status tgr_offer_site_names(tgr_draft *draft, tgr_error *error) {
     if (!draft->settings->site_intercepts)
         return TGR_OK;
-    if (tgr_loss_named(draft->settings->model) == &tgr_cox_loss)
+    if (tgr_names_stratified_loss(draft->settings->model))
         return tgr_fail(error, TGR_INVALID,
                         "cox already gives each site a baseline hazard of its own: give no "
                         "--site-intercepts");

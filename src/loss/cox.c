@@ -3,6 +3,7 @@
 #include "loss/loss.h"
 
 const tgr_loss tgr_cox_loss = {.name = "cox",
+                               .title = "Cox regression",
                                .task = TGR_REGRESSION,
                                .counts_events = true,
                                .ratio = "hazard ratio",

@@ -27,6 +27,7 @@ static double dual_gap(const tgr_loss_point *at, double *change) {
 }
 
 const tgr_loss tgr_huber_loss = {.name = "huber",
+                                 .title = "Huber regression",
                                  .task = TGR_REGRESSION,
                                  .parameter = 1,
                                  .evaluate = evaluate,

@@ -40,6 +40,7 @@ static void probabilities(const double *score, size_t outputs, double *probabili
 }
 
 const tgr_loss tgr_logistic_loss = {.name = "logistic",
+                                    .title = "Logistic regression",
                                     .task = TGR_BINARY,
                                     .ratio = "odds ratio",
                                     .kernel = TGR_KERNEL_LOGISTIC,

@@ -25,8 +25,26 @@ const tgr_loss *tgr_default_loss(size_t classes) {
     return classes == 2 ? &tgr_logistic_loss : &tgr_softmax_loss;
 }
 
-void tgr_loss_names(char *names, size_t size) {
-    size_t used = 0;
-    for (size_t k = 0; k < TGR_LENGTH(losses) && used < size; k++)
-        used += snprintf(names + used, size - used, "%s%s", k ? ", " : "", losses[k]->name);
+bool tgr_names_stratified_loss(const char *model) {
+    const tgr_loss *loss = tgr_loss_named(model);
+    return loss && loss->stratified;
+}
+
+bool tgr_loss_has_inference(const tgr_loss *loss) {
+    return loss->ratio || loss->quadratic;
+}
+
+tgr_loss_list tgr_loss_names(bool (*wanted)(const tgr_loss *loss), const char *last_joint) {
+    const char *names[TGR_LENGTH(losses)];
+    size_t count = 0, used = 0;
+    for (size_t k = 0; k < TGR_LENGTH(losses); k++)
+        if (!wanted || wanted(losses[k]))
+            names[count++] = losses[k]->name;
+    tgr_loss_list list = {""};
+    for (size_t k = 0; k < count && used < sizeof list.text; k++) {
+        const char *joint = k + 1 < count ? ", " : last_joint;
+        used +=
+            snprintf(list.text + used, sizeof list.text - used, "%s%s", k ? joint : "", names[k]);
+    }
+    return list;
 }

@@ -21,15 +21,19 @@ typedef struct {
 } tgr_loss_point;
 
 typedef struct {
-    const char *name; /* for --model */
+    const char *name;  /* for --model */
+    const char *title; /* of the model, for the heading of a report */
     tgr_loss_task task;
     double parameter; /* the default of the positive number in "name:NUMBER"; 0 if there is none */
 
-    bool counts_events; /* the target is a number of events, and exp(z) their rate */
-    const char *ratio;  /* what exp(a weight) is called, if it has a name */
+    bool counts_events;    /* the target is a number of events, and exp(z) their rate */
+    bool takes_exposure;   /* a row's expected count may be that rate times an exposure */
+    bool variance_is_mean; /* the standard errors assume so, and a large deviance is warned of */
+    const char *ratio;     /* what exp(a coefficient) is called, if it has a name */
 
-    /* The loss is one of a whole stratum's scores. It then has none of the functions below, and
-     * loss/partial_likelihood.h takes their place. */
+    /* The loss is no sum over rows, but a function of all scores of a stratum, whose rows have
+     * times. It then has none of the functions below, and loss/partial_likelihood.h takes their
+     * place. */
     bool stratified;
 
     /* The value and derivative: a vector kernel, or else a function of one score. */
@@ -67,7 +71,17 @@ const tgr_loss *tgr_loss_named(const char *model);
 /* The default loss for that many classes, or for values if that is 0. */
 const tgr_loss *tgr_default_loss(size_t classes);
 
-/* All names, as "least-squares, logistic, ...". */
-void tgr_loss_names(char *names, size_t size);
+/* Whether a --model names a stratified loss. */
+bool tgr_names_stratified_loss(const char *model);
+
+/* Whether the loss is a negative log-likelihood, whose Hessian gives standard errors. */
+bool tgr_loss_has_inference(const tgr_loss *loss);
+
+/* The names of the losses that are `wanted`, or of all if that is NULL. Commas part them, and
+ * `last_joint` comes before the last: "logistic, poisson and cox" for " and ". */
+typedef struct {
+    char text[256];
+} tgr_loss_list;
+tgr_loss_list tgr_loss_names(bool (*wanted)(const tgr_loss *loss), const char *last_joint);
 
 #endif

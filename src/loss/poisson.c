@@ -33,8 +33,11 @@ static double predict(const double *score, size_t outputs) {
 }
 
 const tgr_loss tgr_poisson_loss = {.name = "poisson",
+                                   .title = "Poisson regression",
                                    .task = TGR_REGRESSION,
                                    .counts_events = true,
+                                   .takes_exposure = true,
+                                   .variance_is_mean = true,
                                    .ratio = "rate ratio",
                                    .kernel = TGR_KERNEL_POISSON,
                                    .curvature = curvature,

@@ -51,6 +51,7 @@ static void probabilities(const double *score, size_t outputs, double *probabili
 }
 
 const tgr_loss tgr_softmax_loss = {.name = "softmax",
+                                   .title = "Multinomial regression",
                                    .task = TGR_MULTICLASS,
                                    .kernel = TGR_KERNEL_SOFTMAX,
                                    .curvature = curvature,

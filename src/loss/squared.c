@@ -12,6 +12,7 @@ static double dual_gap(const tgr_loss_point *at, double *change) {
 }
 
 const tgr_loss tgr_squared_loss = {.name = "least-squares",
+                                   .title = "Linear regression",
                                    .task = TGR_REGRESSION,
                                    .kernel = TGR_KERNEL_SQUARED,
                                    .curvature = curvature,

@@ -34,12 +34,9 @@ static tgr_status parse_linear(const char *model, size_t classes, tgr_shape *sha
         return TGR_OK;
     const tgr_loss *loss = shape->loss = tgr_loss_named(model);
     const char *parameter = loss ? tgr_after_name(model, loss->name) : "";
-    if (!loss || (*parameter && loss->parameter == 0)) {
-        char names[256];
-        tgr_loss_names(names, sizeof names);
-        return tgr_fail(error, TGR_INVALID, "--model takes auto, %s or mlp:WIDTH, not '%s'", names,
-                        model);
-    }
+    if (!loss || (*parameter && loss->parameter == 0))
+        return tgr_fail(error, TGR_INVALID, "--model takes auto, %s or mlp:WIDTH, not '%s'",
+                        tgr_loss_names(NULL, ", ").text, model);
     shape->parameter = loss->parameter;
     shape->intercept = shape->intercept && !loss->stratified; /* the baseline hazard absorbs it */
     if (*parameter && !(tgr_parse_real(parameter, &shape->parameter) && shape->parameter > 0))

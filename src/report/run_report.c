@@ -1,22 +1,13 @@
 /* The head of a run's report, and the order of its sections. */
 #include "report/run_report.h"
 
-#include <string.h>
-
-#include "base/memory.h"
 #include "base/text.h"
+#include "loss/loss.h"
 #include "report/run_sections.h"
 
 static const char *title_of_model(const char *model) {
-    static const char *const titles[][2] = {
-        {"least-squares", "Linear regression"}, {"huber", "Huber regression"},
-        {"logistic", "Logistic regression"},    {"softmax", "Multinomial regression"},
-        {"poisson", "Poisson regression"},      {"cox", "Cox regression"},
-        {"mlp", "Neural network model"}};
-    for (size_t k = 0; k < TGR_LENGTH(titles); k++)
-        if (tgr_after_name(model, titles[k][0]))
-            return titles[k][1];
-    return model;
+    const tgr_loss *loss = tgr_loss_named(model);
+    return loss ? loss->title : "Neural network model";
 }
 
 static tgr_report *start_report(const tgr_run_facts *run) {

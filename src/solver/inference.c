@@ -48,8 +48,8 @@ static void warn(const tgr_assignment *job, double freedom, tgr_inferred *inferr
                  "count%s as measured. --missing drop uses only the complete rows.",
                  filled, filled == 1 ? " was" : "s were", filled == 1 ? "s" : "");
     if (freedom <= 0 && (inferred->table.robust || risk->spec.shape.loss->quadratic))
-        tgr_note(warnings,
-                 "There are as many terms as rows, so nothing is left to tell the errors by.");
+        tgr_note(warnings, "There are as many terms as rows, so no residuals are left to estimate "
+                           "the standard errors from.");
     if (inferred->table.robust)
         return;
     if (risk->spec.balanced || risk->spec.equal_nodes)
@@ -63,7 +63,7 @@ static void warn(const tgr_assignment *job, double freedom, tgr_inferred *inferr
                                              : "is the number of cases that it stands for");
     double deviance = inferred->estimates.deviance;
     freedom += fmax(risk->total_weight - risk->total_rows, 0); /* a row may stand for many cases */
-    if (risk->spec.shape.loss == &tgr_poisson_loss && freedom > 0 &&
+    if (risk->spec.shape.loss->variance_is_mean && freedom > 0 &&
         deviance > fmax(OVERDISPERSED * freedom, freedom + SURELY * sqrt(2 * freedom)))
         tgr_note(
             warnings,

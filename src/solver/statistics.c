@@ -1,4 +1,4 @@
-/* What weights, site intercepts, Cox regression and inference demand of a run's options. */
+/* What weights, site intercepts, strata and inference demand of a run's options. */
 #include "solver/statistics.h"
 
 #include "convex/certificate.h"
@@ -15,7 +15,7 @@ bool tgr_infers_by_newton(const tgr_options *options) {
 static tgr_status check_data(const tgr_settings *settings, const tgr_data *data,
                              const tgr_loss *loss, tgr_error *error) {
     const char *option = NULL;
-    if (loss->stratified != (data->time != NULL) || (data->exposure && loss != &tgr_poisson_loss))
+    if (loss->stratified != (data->time != NULL) || (data->exposure && !loss->takes_exposure))
         option = "model";
     if (settings->site_intercepts && tgr_site_features(data->encoding) == 0)
         option = "site-intercepts";
@@ -30,18 +30,19 @@ static tgr_status check_data(const tgr_settings *settings, const tgr_data *data,
                : TGR_OK;
 }
 
-static tgr_status check_strata(const tgr_settings *settings, const tgr_data *data, int32_t nodes,
-                               tgr_error *error) {
+static tgr_status check_strata(const tgr_settings *settings, const tgr_data *data,
+                               const tgr_loss *loss, int32_t nodes, tgr_error *error) {
     bool by_site = data->sites > 0 && (!settings->split || tgr_site_option(settings));
     if (nodes > 1 && !by_site)
-        return tgr_fail(
-            error, TGR_INVALID,
-            "cox gives each node a baseline hazard of its own, so its answer would hang "
-            "on a simulated split. Use real sites, as several files or by --split "
-            "column:NAME, or one node, by --network ring:1");
+        return tgr_fail(error, TGR_INVALID,
+                        "%s gives each node a baseline hazard of its own, so its answer would "
+                        "depend on a simulated split. Use real sites, as several files or by "
+                        "--split column:NAME, or one node, by --network ring:1",
+                        loss->name);
     if (settings->batch.is_number)
         return tgr_fail(error, TGR_INVALID,
-                        "cox compares each event with all rows at risk: give no --batch");
+                        "%s compares each event with all rows at risk: give no --batch",
+                        loss->name);
     return TGR_OK;
 }
 
@@ -55,12 +56,11 @@ static tgr_status check_inference(const tgr_settings *settings, const tgr_risk_s
                         settings->l2.value > 0   ? "l2"
                         : settings->l1.value > 0 ? "l1"
                                                  : "nonconvex");
-    if (!tgr_shape_is_scalar(shape) || !(shape->loss->ratio || shape->loss->quadratic)) {
+    if (!tgr_shape_is_scalar(shape) || !tgr_loss_has_inference(shape->loss)) {
         char name[256];
         tgr_shape_name(shape, name, sizeof name);
-        return tgr_fail(error, TGR_INVALID,
-                        "--inference is for least-squares, logistic, poisson and cox, not %s%s",
-                        name,
+        return tgr_fail(error, TGR_INVALID, "--inference is for %s, not %s%s",
+                        tgr_loss_names(tgr_loss_has_inference, " and ").text, name,
                         shape->loss->task == TGR_MULTICLASS
                             ? ". --positive makes two classes, and --model says that the labels "
                               "are counts or quantities"
@@ -104,12 +104,12 @@ tgr_status tgr_specify_statistics(const tgr_options *options, const tgr_data *da
     if (spec->site_features > 0)
         TGR_TRY(check_site_intercepts(spec, error));
     if (spec->shape.loss->stratified) {
-        TGR_TRY(check_strata(settings, data, nodes, error));
+        TGR_TRY(check_strata(settings, data, spec->shape.loss, nodes, error));
         spec->batch = 0;
     }
     if (!settings->inference)
         return TGR_OK;
     spec->l2 = 0;
-    spec->few_passes = false; /* the proof and the table add enough to repay a copy */
+    spec->few_passes = false; /* with the proof and the table, a copy of the rows repays its cost */
     return check_inference(settings, spec, error);
 }

@@ -1,4 +1,4 @@
-/* What weights, site intercepts, Cox regression and inference demand of a run's options. */
+/* What weights, site intercepts, strata and inference demand of a run's options. */
 #ifndef TGR_SOLVER_STATISTICS_H
 #define TGR_SOLVER_STATISTICS_H
 
