@@ -22,16 +22,16 @@ typedef struct {
     tgr_method *method;
     tgr_setting setting;
     tgr_plan *plan;
-    int released_state_count; /* of those variables that the method had in release 0.1.0 */
+    int released_state_count; /* the state variables that a checkpoint of version 1 holds */
     tgr_invariance invariance;
     tgr_compressor compressor;
     bool newton;
-    bool noisy; /* the method does not remove the gradients' noise */
+    bool noisy; /* the gradients have noise, which the method does not remove */
 
     char *network_name;
     tgr_mixing *mixing;
     tgr_halo *halo;
-    double hops_of_sum;
+    double hops_of_sum; /* the links that a sum over all nodes crosses, one after another */
 
     char model_name[256];
     tgr_objective *objective;
@@ -48,17 +48,7 @@ typedef struct {
     bool per_rank;           /* the ranks share neither rows nor a file system */
 } tgr_assignment;
 
-/* Release it even after a failure. The objective is made, but not yet prepared. Collective. */
-tgr_status tgr_assign(tgr_assignment *job, const tgr_problem *problem, const tgr_options *options,
-                      tgr_error *error);
 void tgr_assignment_release(tgr_assignment *job);
-
-/* Once the objective is prepared: plans the method anew with momentum, if it has such a form and
- * the preconditioner leaves enough for that to gain. */
-tgr_status tgr_accelerate(tgr_assignment *job, tgr_error *error);
-
-/* Plans the method anew for the curvatures of its setting. No engine may hold the old plan. */
-tgr_status tgr_plan_for_curvatures(tgr_assignment *job, tgr_error *error);
 
 /* Turns the engine's x, which it overwrites, into the user's parameters in the engine's layout. */
 void tgr_export_point(const tgr_assignment *job, double *x, double *user);

@@ -160,7 +160,7 @@ static tgr_status save_point(tgr_run *run, const char *folder, tgr_error *error)
 
     for (size_t j = 0; j < tgr_run_dimension(run); j++)
         json_array_append_new(x, tgr_json_number(run->course.monitor.x[j]));
-    json_t *point = json_pack("{s:s, s:i, s:o, s:o}", "format", "trackgrad-point", "version", 1,
+    json_t *point = json_pack("{s:s, s:i, s:o, s:o}", "format", TGR_POINT_FORMAT, "version", 1,
                               "training", tgr_training_json(run), "x", x);
     tgr_output output;
     tgr_status status =

@@ -5,10 +5,12 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "solver/assembly.h"
 #include "solver/check.h"
 #include "solver/decay.h"
 #include "solver/identity.h"
 #include "solver/log.h"
+#include "solver/planning.h"
 #include "solver/resume.h"
 #include "solver/save.h"
 #include "solver/step.h"
