@@ -36,6 +36,8 @@ typedef struct {
     const char *const *texts; /* one per row, or one per code; NULL is missing */
     const int32_t *codes;     /* one per row: an index into `texts`; negative is missing */
     size_t text_count;        /* the length of `texts`, if there are codes */
+    bool ordered; /* with codes: categories or classes keep the order of `texts`, and are not sorted
+                   */
 } tgr_column;
 
 /* The rows of one site: a dense matrix, a sparse (CSR) one, or a frame. Unused fields are NULL. */

@@ -47,6 +47,7 @@ class Column(Structure):
         ("texts", POINTER(c_char_p)),
         ("codes", c_void_p),
         ("text_count", c_size_t),
+        ("ordered", c_bool),
     )
 
 

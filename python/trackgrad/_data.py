@@ -5,6 +5,7 @@ import datetime
 import math
 import os
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sized
 from typing import Any
 
@@ -49,8 +50,14 @@ def pop_extras(keywords: dict[str, Any]) -> dict[str, Any]:
     return {key: keywords.pop(key) for key in given if not is_path(keywords[key])}
 
 
+def _is_ordered(values: Any) -> bool:
+    return values.dtype.name == "category" and values.dtype.ordered
+
+
 def _factorize(values: Any) -> tuple[NDArray[Any], Any]:
     """A code for each value, which is −1 for a missing one, and the distinct values."""
+    if _is_ordered(values):
+        return values.cat.codes.to_numpy(), values.cat.categories
     if is_instance(values, "pandas", "Series"):
         return values.factorize()
     if values.dtype.kind != "O":
@@ -170,6 +177,8 @@ class Part:
     def _take_labels(self, y: Any) -> None:
         if is_frame(y) and y.shape[1] == 1:
             y = y.iloc[:, 0]
+        if is_instance(y, "pandas", "Categorical"):  # as pandas.cut returns for an array
+            y = sys.modules["pandas"].Series(y)
         if not is_instance(y, "pandas", "Series"):
             y = plain_array(y)
             y = y[:, 0] if y.shape[1:] == (1,) else y
@@ -195,6 +204,7 @@ class Part:
             return column
         column.codes = self._address(np.ascontiguousarray(codes, np.int32))
         column.texts, column.text_count = strings(distinct), len(distinct)
+        column.ordered = _is_ordered(values)
         declared = values.dtype.name == "category"
         if all(isinstance(value, str) for value in distinct):
             self.text_columns.add(name)

@@ -22,8 +22,8 @@ _REAL = re.compile(r"[+-]?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 
 def _typed(labels: list[str]) -> NDArray[Any]:
     """A model's file has its labels as text. These are the Python values that they spell."""
-    if labels == ["False", "True"]:
-        return np.array([False, True])
+    if sorted(labels) == ["False", "True"]:
+        return np.array(labels) == "True"
     for pattern, kind in ((_WHOLE, int), (_REAL, float)):
         if all(map(pattern.fullmatch, labels)) and len(set(map(kind, labels))) == len(labels):
             return np.array(list(map(kind, labels)))

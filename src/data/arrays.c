@@ -35,6 +35,17 @@ static tgr_status put_text(tgr_part *part, size_t row, size_t index, const tgr_c
     return TGR_OK;
 }
 
+static tgr_status take_order(const tgr_column *column, tgr_words *order, tgr_error *error) {
+    for (size_t code = 0; column->ordered && column->texts && code < column->text_count; code++) {
+        const char *text = column->texts[code] ? column->texts[code] : "";
+        size_t length = strlen(text);
+        tgr_trim(&text, &length);
+        if (tgr_words_add(order, text, length) == TGR_NO_WORD)
+            return tgr_no_memory(error);
+    }
+    return TGR_OK;
+}
+
 static const tgr_column *column_at(const tgr_arrays *arrays, size_t count, size_t index) {
     return index < count ? &arrays->frame[index] : &arrays->labels;
 }
@@ -45,6 +56,7 @@ static tgr_status put_cells(const tgr_arrays *arrays, size_t count, double **kno
         const tgr_column *column = column_at(arrays, count, c);
         if (column->codes && !(known[c] = tgr_zeros(column->text_count, sizeof **known)))
             return tgr_no_memory(error);
+        TGR_TRY(take_order(column, &part->columns[c].order, error));
     }
     for (size_t r = 0; r < arrays->rows; r++) {
         for (size_t c = 0; c < part->width; c++) {

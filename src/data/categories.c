@@ -1,5 +1,6 @@
-/* One sorted list of categories per column, and one of classes. */
+/* One list of categories per column, and one of classes. */
 #include "base/memory.h"
+#include "data/category_order.h"
 #include "data/kinds.h"
 #include "data/labels.h"
 #include "data/steps.h"
@@ -55,6 +56,10 @@ static bool has_categories(const tgr_draft *draft, size_t field) {
     return role == TGR_ONE_HOT || (role == TGR_LABEL && draft->counting_labels);
 }
 
+static json_t *own_tallies(const tgr_draft *draft, const tgr_part_column *column) {
+    return tgr_with_positions(column, tgr_tallies_of(column, draft->min_count));
+}
+
 tgr_status tgr_offer_categories(tgr_draft *draft, tgr_error *error) {
     for (tgr_part *part = draft->parts; part < draft->parts + draft->count; part++) {
         for (size_t f = 0; f < draft->encoding->count; f++)
@@ -62,9 +67,8 @@ tgr_status tgr_offer_categories(tgr_draft *draft, tgr_error *error) {
                 TGR_TRY(tgr_spell_field(draft, part, f, error));
         json_t *lists = json_array();
         for (size_t f = 0; f < draft->encoding->count; f++)
-            tgr_push(&lists, has_categories(draft, f)
-                                 ? tgr_tallies_of(tgr_column_of(part, f), draft->min_count)
-                                 : json_null());
+            tgr_push(&lists, has_categories(draft, f) ? own_tallies(draft, tgr_column_of(part, f))
+                                                      : json_null());
         TGR_TRY(tgr_offer_statistics(draft, lists, error));
     }
     return TGR_OK;
@@ -121,8 +125,10 @@ tgr_status tgr_choose_categories(tgr_draft *draft, tgr_error *error) {
             tgr_merge_tallies(draft->inbox.items, f, field->matching, &field->categories);
         if (!tallies)
             return tgr_no_memory(error);
-        tgr_status status = f == encoding->label ? tgr_choose_classes(draft, tallies, error)
-                                                 : finish_one_hot(draft, f, tallies, error);
+        tgr_status status = tgr_apply_order(draft, f, &tallies, error);
+        if (status == TGR_OK)
+            status = f == encoding->label ? tgr_choose_classes(draft, tallies, error)
+                                          : finish_one_hot(draft, f, tallies, error);
         if (field->categories.count > 0)
             note_loner(draft, f, tallies);
         json_decref(tallies);

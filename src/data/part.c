@@ -26,6 +26,7 @@ tgr_status tgr_part_start(tgr_part *part, const char *name, const char *format, 
 static void release_columns(tgr_part *part, size_t from) {
     for (size_t c = from; c < part->width; c++) {
         tgr_words_release(&part->columns[c].words);
+        tgr_words_release(&part->columns[c].order);
         free(part->columns[c].entries);
     }
 }

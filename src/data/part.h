@@ -39,6 +39,7 @@ typedef struct {
 typedef struct {
     tgr_words words;
     tgr_entry *entries; /* one per word */
+    tgr_words order;    /* of the categories, if the caller gave one */
     size_t capacity, room, empty_cells;
     tgr_style style;
     tgr_cell_kind bare; /* TGR_CELL_NUMBER or TGR_CELL_DATE, whichever its text had first */

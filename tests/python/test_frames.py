@@ -86,3 +86,51 @@ def test_sites_of_arrays_are_compared():
     x = np.column_stack([DOSE, KIND + 1])
     fit = trackgrad.train([(x, COST), (x * [1, 100], COST)])
     assert "'column 2' is 100 times as large at part 1 as at part 0" in " ".join(fit.data["notes"])
+
+
+GRADES = ["none", "low", "medium", "high", "extreme"]  # the last never occurs
+GRADE = pd.Categorical.from_codes(KIND, GRADES, ordered=True)
+
+
+def test_an_ordered_category_keeps_its_order_and_its_first_is_the_reference(tmp_path):
+    frame = pd.DataFrame({"dose": DOSE, "grade": GRADE})
+    fit = trackgrad.train(frame, COST, inference=True)
+    assert fit.model.feature_names == ["dose", "grade=low", "grade=medium", "grade=high"]
+    design = np.column_stack([DOSE, np.eye(4)[KIND][:, 1:], np.ones(ROWS)])
+    expected = np.linalg.lstsq(design, COST, rcond=None)[0]
+    assert fit.x == pytest.approx(expected, abs=1e-5)
+    fit.save(tmp_path)
+    as_text = frame.astype({"grade": str})
+    assert trackgrad.load(tmp_path).predict(as_text) == pytest.approx(design @ expected, abs=1e-4)
+    chosen = trackgrad.train(frame, COST, inference=True, reference={"grade": "medium"})
+    assert chosen.model.feature_names == ["dose", "grade=none", "grade=low", "grade=high"]
+
+
+@pytest.mark.parametrize("order", [["well", "ill"], [True, False], [7, 3], GRADES[:4]])
+def test_ordered_labels_are_the_classes_in_their_order(order):
+    codes = KIND % len(order)
+    labels = pd.Categorical.from_codes(codes, order, ordered=True)
+    x = np.column_stack([DOSE, COST])
+    frame = pd.DataFrame({"dose": DOSE, "cost": COST, "state": labels})
+    expected = LogisticRegression(tol=1e-10, max_iter=1000).fit(x, codes)
+    for fit in (trackgrad.train(x, labels), trackgrad.train(frame)):
+        assert fit.model.classes.tolist() == order
+        assert fit.predict_proba(x) == pytest.approx(expected.predict_proba(x), abs=1e-3)
+        assert fit.predict(x).tolist() == [order[code] for code in expected.predict(x)]
+
+
+def test_sites_share_an_order_only_if_they_agree_on_it():
+    frame = pd.DataFrame({"grade": GRADE, "cost": COST})
+    north, south = frame[KIND != 1], frame[KIND != 2]
+    fit = trackgrad.train([north, south])
+    assert fit.model.feature_names == [f"grade={name}" for name in GRADES[:4]]
+    assert not any("sorted" in note for note in fit.notes)
+    shortened = south.grade.cat.remove_unused_categories()
+    for grade in (
+        shortened,
+        south.grade.cat.reorder_categories(GRADES[::-1]),
+        south.grade.astype(str),
+    ):
+        fit = trackgrad.train([north, south.assign(grade=grade)])
+        assert fit.model.feature_names == [f"grade={name}" for name in sorted(GRADES[:4])]
+        assert any("categories of 'grade' were sorted" in note for note in fit.notes)
