@@ -107,13 +107,13 @@ def _advance_to_end(job: Job, run: Handle, callback: Callback | None, every: int
 
 @contextlib.contextmanager
 def _signals_interrupt(run: Handle, has_folder: bool) -> Iterator[list[int]]:
-    """Lets the first Ctrl-C end the run cleanly, and SIGTERM too if that leaves a checkpoint.
+    """Lets the first Ctrl-C end the run cleanly. With a folder, so do SIGTERM and SIGUSR1.
 
     Yields the signals that came. Handlers of the user's own stay in place.
     """
     usual: dict[int, Any] = {signal.SIGINT: signal.default_int_handler}
     if has_folder:
-        usual[signal.SIGTERM] = signal.SIG_DFL
+        usual[signal.SIGTERM] = usual[signal.SIGUSR1] = signal.SIG_DFL
     caught: list[int] = []
 
     def interrupt(number: int, frame: Any) -> None:
@@ -151,9 +151,9 @@ def run_job(job: Job, callback: Callback | None, every: int, keep_nodes: bool | 
         if folder:
             call("run_save", run, folder, None)
         fit = _collect(job, run, not job.group.comm if keep_nodes is None else keep_nodes)
-    if signal.SIGTERM in caught:
+    for fatal in set(caught) - {signal.SIGINT}:
         run.close()  # frees the folder, whose lock forked children would otherwise go on holding
-        signal.raise_signal(signal.SIGTERM)
+        signal.raise_signal(fatal)
     if caught:
         interrupt = KeyboardInterrupt()
         interrupt.result = fit  # type: ignore[attr-defined]

@@ -75,14 +75,15 @@ def test_a_handler_that_raises_is_never_lost():
         signal.signal(signal.SIGVTALRM, before)
 
 
-def test_sigterm_leaves_a_checkpoint(python, tmp_path):
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGUSR1"])
+def test_a_schedulers_signal_leaves_a_checkpoint(python, tmp_path, name):
     code = f"""if True:
         import signal, trackgrad
         def end(now):
-            signal.raise_signal(signal.SIGTERM)
+            signal.raise_signal(signal.{name})
         trackgrad.train(problem="{PROBLEM}", out="run", callback=end, callback_every=17)
     """
-    python(code, status=-signal.SIGTERM)
+    python(code, status=-signal.Signals[name])
     fit = trackgrad.train(problem=PROBLEM, out=tmp_path / "run", resume=True, iterations=20)
     assert any("iteration 17" in note for note in fit.notes)
 

@@ -143,7 +143,9 @@ def stopped_with_its_workers(folder, number):
         os._exit(130)
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, -15), (signal.SIGINT, 130)])
+@pytest.mark.parametrize(
+    ("number", "status"), [(signal.SIGTERM, -15), (signal.SIGUSR1, -10), (signal.SIGINT, 130)]
+)
 def test_a_signal_to_the_whole_job_leaves_a_checkpoint(tmp_path, number, status):
     context = multiprocessing.get_context("spawn" if torch.cuda.device_count() else "fork")
     job = context.Process(target=stopped_with_its_workers, args=(tmp_path, number))
