@@ -45,3 +45,10 @@ json_t *tgr_notes_json(const tgr_notes *notes) {
         json_array_append_new(array, json_string(notes->items[k]));
     return array;
 }
+
+tgr_notes *tgr_notes_from_json(const json_t *array) {
+    tgr_notes *notes = tgr_notes_new();
+    for (size_t k = 0; k < json_array_size(array); k++)
+        tgr_note(notes, "%s", json_string_value(json_array_get(array, k)));
+    return notes;
+}

@@ -22,4 +22,7 @@ void tgr_notes_extend(tgr_notes *notes, const tgr_notes *more);
 /* The sentences as a new JSON array. */
 json_t *tgr_notes_json(const tgr_notes *notes);
 
+/* The way back: a new list, which is empty if `array` is NULL. NULL if memory is short. */
+tgr_notes *tgr_notes_from_json(const json_t *array);
+
 #endif

@@ -48,6 +48,17 @@ int tgr_format(char *buffer, size_t size, const char *format, ...) {
     return length;
 }
 
+void tgr_append(char *buffer, size_t size, const char *joint, const char *format, ...) {
+    size_t used = strlen(buffer);
+    if (used > 0)
+        tgr_format(buffer + used, size - used, "%s", joint);
+    used = strlen(buffer);
+    va_list arguments;
+    va_start(arguments, format);
+    tgr_vformat(buffer + used, size - used, format, arguments);
+    va_end(arguments);
+}
+
 tgr_number_text tgr_number(double value) {
     tgr_number_text number;
     tgr_format(number.text, sizeof number.text, "%.15g", value);

@@ -22,6 +22,11 @@ int tgr_format(char *buffer, size_t size, const char *format, ...)
 int tgr_vformat(char *buffer, size_t size, const char *format, va_list arguments)
     __attribute__((format(printf, 3, 0)));
 
+/* Adds to the string in `buffer` as tgr_format would, with `joint` before it unless that string is
+ * empty. What does not fit is cut off. */
+void tgr_append(char *buffer, size_t size, const char *joint, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
 /* A number as short text that reads back exactly. Use as `tgr_number(value).text`. */
 typedef struct {
     char text[32];

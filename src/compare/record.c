@@ -28,12 +28,9 @@ static tgr_notes *notes_of(const tgr_result *result) {
 static void list_parameters(const tgr_assignment *job, char *text, size_t size) {
     json_t *parameters = tgr_method_parameters(job->method, &job->setting), *value = NULL;
     const char *name = NULL;
-    size_t used = 0;
     *text = '\0';
     json_object_foreach(parameters, name, value) {
-        if (used < size)
-            used += (size_t)tgr_format(text + used, size - used, "%s%s=%.6g", used ? " " : "", name,
-                                       json_number_value(value));
+        tgr_append(text, size, " ", "%s=%.6g", name, json_number_value(value));
     }
     json_decref(parameters);
 }
@@ -100,15 +97,6 @@ static char *copy_text(const char *text) {
     return text ? strdup(text) : NULL;
 }
 
-/* The data's description is JSON from where it is made, because it goes into files as it is. */
-static tgr_notes *data_notes_of(const tgr_run *run) {
-    tgr_notes *notes = tgr_notes_new();
-    const json_t *array = json_object_get(run->job.data_description, "notes");
-    for (size_t k = 0; k < json_array_size(array); k++)
-        tgr_note(notes, "%s", json_string_value(json_array_get(array, k)));
-    return notes;
-}
-
 tgr_status tgr_sample_run(tgr_sample *sample, const tgr_run *run, tgr_error *error) {
     double nodes = (double)tgr_run_node_count(run), dimension = (double)tgr_run_dimension(run);
     double limit = (double)tgr_run_iteration_limit(run);
@@ -124,7 +112,7 @@ tgr_status tgr_sample_run(tgr_sample *sample, const tgr_run *run, tgr_error *err
     sample->dimension = dimension;
     sample->network = copy_text(result.network);
     sample->split = copy_text(result.split);
-    sample->data_notes = data_notes_of(run);
+    sample->data_notes = tgr_notes_from_json(json_object_get(run->job.data_description, "notes"));
     sample->summary = tgr_summary_json(run);
     return sample->summary ? TGR_OK : tgr_no_memory(error);
 }

@@ -34,8 +34,7 @@ static tgr_status choose(const char *name, tgr_findings *findings, tgr_error *er
             *findings = (tgr_findings){.count = 1, .claims = claims + k};
             return TGR_OK;
         }
-        size_t used = strlen(names);
-        tgr_format(names + used, sizeof names - used, "%s%s", k ? ", " : "", claims[k]->name);
+        tgr_append(names, sizeof names, ", ", "%s", claims[k]->name);
     }
     return tgr_fail(error, TGR_INVALID, "there is no experiment '%s'. The experiments are %s", name,
                     names);

@@ -1,8 +1,6 @@
 /* The table of losses. */
 #include "loss/loss.h"
 
-#include <stdio.h>
-
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -36,15 +34,12 @@ bool tgr_loss_has_inference(const tgr_loss *loss) {
 
 tgr_loss_list tgr_loss_names(bool (*wanted)(const tgr_loss *loss), const char *last_joint) {
     const char *names[TGR_LENGTH(losses)];
-    size_t count = 0, used = 0;
+    size_t count = 0;
     for (size_t k = 0; k < TGR_LENGTH(losses); k++)
         if (!wanted || wanted(losses[k]))
             names[count++] = losses[k]->name;
     tgr_loss_list list = {""};
-    for (size_t k = 0; k < count && used < sizeof list.text; k++) {
-        const char *joint = k + 1 < count ? ", " : last_joint;
-        used +=
-            snprintf(list.text + used, sizeof list.text - used, "%s%s", k ? joint : "", names[k]);
-    }
+    for (size_t k = 0; k < count; k++)
+        tgr_append(list.text, sizeof list.text, k + 1 < count ? ", " : last_joint, "%s", names[k]);
     return list;
 }

@@ -15,10 +15,8 @@ typedef struct {
 
 static _Noreturn void refuse_missing(tgr_job *job) {
     char list[512] = "";
-    for (const tgr_builtin *builtin = tgr_builtins; builtin->name; builtin++) {
-        size_t used = strlen(list);
-        tgr_format(list + used, sizeof list - used, "%s%s", used ? ", " : "", builtin->name);
-    }
+    for (const tgr_builtin *builtin = tgr_builtins; builtin->name; builtin++)
+        tgr_append(list, sizeof list, ", ", "%s", builtin->name);
     tgr_job_refuse(job, 0, "there is no such method or file. The methods are %s", list);
 }
 

@@ -44,12 +44,9 @@ static void define_facts(tgr_lowering *l) {
 
 static _Noreturn void refuse_parameter(tgr_lowering *l, const char *wrong) {
     char list[512] = "";
-    for (int k = 0; k < l->method->name_count; k++) {
-        size_t used = strlen(list);
+    for (int k = 0; k < l->method->name_count; k++)
         if (l->method->names[k].param)
-            tgr_format(list + used, sizeof list - used, "%s%s", used ? ", " : "",
-                       l->method->names[k].text);
-    }
+            tgr_append(list, sizeof list, ", ", "%s", l->method->names[k].text);
     tgr_job_refuse(l->job, 0, "there is no parameter '%s'; this method has %s", wrong,
                    *list ? list : "none");
 }

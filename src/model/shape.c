@@ -1,7 +1,6 @@
 /* The form of a model, and where its parameters lie. */
 #include "model/shape.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -78,12 +77,11 @@ tgr_status tgr_shape_parse(const char *model, size_t features, size_t classes, b
 }
 
 void tgr_shape_name(const tgr_shape *shape, char *name, size_t size) {
-    size_t used = snprintf(name, size, "%s", shape->layers > 1 ? "mlp" : shape->loss->name);
-    if (shape->parameter != shape->loss->parameter && used < size)
-        used += snprintf(name + used, size - used, ":%s", tgr_number(shape->parameter).text);
-    for (int layer = 1; layer < shape->layers && used < size; layer++)
-        used += snprintf(name + used, size - used, "%c%zu", layer == 1 ? ':' : ',',
-                         shape->width[layer]);
+    tgr_format(name, size, "%s", shape->layers > 1 ? "mlp" : shape->loss->name);
+    if (shape->parameter != shape->loss->parameter)
+        tgr_append(name, size, ":", "%s", tgr_number(shape->parameter).text);
+    for (int layer = 1; layer < shape->layers; layer++)
+        tgr_append(name, size, layer == 1 ? ":" : ",", "%zu", shape->width[layer]);
 }
 
 size_t tgr_shape_offset(const tgr_shape *shape, int layer) {

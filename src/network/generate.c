@@ -195,10 +195,9 @@ bool tgr_is_generator(const char *spec) {
 }
 
 void tgr_list_generators(char *text, size_t size) {
-    size_t used = 0;
-    for (size_t k = 0; k < TGR_LENGTH(generators) && used < size; k++)
-        used += (size_t)tgr_format(text + used, size - used, "%s%s:%s", k ? ", " : "",
-                                   generators[k].name, generators[k].arguments);
+    *text = '\0';
+    for (size_t k = 0; k < TGR_LENGTH(generators); k++)
+        tgr_append(text, size, ", ", "%s:%s", generators[k].name, generators[k].arguments);
 }
 
 static tgr_status parse(const char *spec, request *asked, tgr_error *error) {

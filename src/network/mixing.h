@@ -62,6 +62,14 @@ static inline int32_t tgr_mixing_degree(const tgr_mixing *mixing, int32_t node) 
                                : (int32_t)(mixing->first[node + 1] - mixing->first[node]);
 }
 
+/* The link that `node` lists for `neighbour`. The mixing must have lists, and the two be linked. */
+static inline size_t tgr_mixing_link(const tgr_mixing *mixing, int32_t node, int32_t neighbour) {
+    size_t link = mixing->first[node];
+    while (mixing->neighbour[link] != neighbour)
+        link++;
+    return link;
+}
+
 /* The weight rule that was used, such as "metropolis". */
 const char *tgr_mixing_rule(const tgr_mixing *mixing);
 

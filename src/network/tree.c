@@ -18,10 +18,7 @@ typedef struct {
 
 /* Whether a message goes from node `from` to node `to`, which are neighbours. */
 static bool carries(const tgr_mixing *mixing, int32_t from, int32_t to) {
-    size_t link = mixing->first[to];
-    while (mixing->neighbour[link] != from)
-        link++;
-    return mixing->weights.pull[link] > 0;
+    return mixing->weights.pull[tgr_mixing_link(mixing, to, from)] > 0;
 }
 
 /* Breadth first. Returns a farthest node. */

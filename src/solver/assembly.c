@@ -102,8 +102,7 @@ static tgr_status connect_nodes(tgr_assignment *job, const tgr_problem *problem,
     char spec[64];
     TGR_TRY(default_network(job, problem->data, spec, sizeof spec, error));
     tgr_network *network = NULL;
-    double least =
-        job->setting.unchecked ? -1 : tgr_method_traits_of(job->method)->least_eigenvalue;
+    double least = tgr_least_eigenvalue(job->method, job->options);
     tgr_status status =
         tgr_network_resolve(problem->network, spec, job->options, job->notes, &network, error);
     if (status == TGR_OK) {
@@ -145,7 +144,7 @@ tgr_status tgr_assign(tgr_assignment *job, const tgr_problem *problem, const tgr
         .ledger = &job->ledger,
         .seed = (uint64_t)settings->seed,
         .threads = (int)tgr_integer_or(settings->threads, tgr_group_cores(problem->group))};
-    job->setting = (tgr_setting){.epoch = 1, .unchecked = settings->unchecked};
+    job->setting = (tgr_setting){.epoch = 1};
     TGR_TRY(match_requests(job, problem, error));
     TGR_TRY(choose_kernels(job, error));
     TGR_TRY(agreed(job, load_method(job, error), error));

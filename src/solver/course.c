@@ -1,4 +1,4 @@
-/* A run in motion. */
+/* Advancing, measuring and proving the state of a run. */
 #include "solver/course.h"
 
 #include <math.h>

@@ -1,5 +1,6 @@
-/* A run in motion: its engine, its iteration and step, and how it is measured and judged. The
- * tuning and the loop steer it. Calls that take an error are collective. */
+/* The state of a run that changes as it advances: its engine, its iteration and step, and how it is
+ * measured and judged. The tuning and the loop steer it. Calls that take an error are collective.
+ */
 #ifndef TGR_SOLVER_COURSE_H
 #define TGR_SOLVER_COURSE_H
 
@@ -38,11 +39,12 @@ void tgr_estimate_error(tgr_course *course, tgr_measurement *now);
 /* now->error without the nodes' disagreement, for an objective that has a gap. */
 double tgr_error_of_mean(const tgr_course *course, const tgr_measurement *now);
 
-/* What the error is, for an objective that has no gap: ‖∇f‖² + consensus/step². */
+/* For an objective that has no gap, the error is this over its first value: ‖∇f‖² +
+ * consensus/step². */
 double tgr_stationarity(const tgr_course *course, const tgr_measurement *now);
 
 /* Tries to prove that the relative error is at most `tolerance`, for an objective that has a
- * certificate. `*proved` gets what could be proved, and `*likely` an estimate from below. */
+ * certificate. `proved` is the bound that was found, and `likely` an estimate from below. */
 typedef struct {
     double proved, likely;
     tgr_certificate certificate;

@@ -100,13 +100,12 @@ tgr_decay_text tgr_decay_name(const tgr_schedule *schedule) {
     for (size_t k = 0; k < TGR_LENGTH(rules); k++) {
         if (rules[k].decay != schedule->decay || rules[k].power != schedule->power)
             continue;
-        char *end = name.text, *limit = name.text + sizeof name.text;
-        end += tgr_format(end, (size_t)(limit - end), "%s:%.*g", rules[k].name,
-                          schedule->power > 0 ? 6 : 15, schedule->span);
+        tgr_format(name.text, sizeof name.text, "%s:%.*g", rules[k].name,
+                   schedule->power > 0 ? 6 : 15, schedule->span);
         for (int m = 1; m < schedule->milestone_count; m++)
-            end += tgr_format(end, (size_t)(limit - end), ",%.15g", schedule->milestones[m]);
+            tgr_append(name.text, sizeof name.text, ",", "%.15g", schedule->milestones[m]);
         if (schedule->factor > 0)
-            tgr_format(end, (size_t)(limit - end), ",%s", tgr_number(schedule->factor).text);
+            tgr_append(name.text, sizeof name.text, ",", "%s", tgr_number(schedule->factor).text);
     }
     return name;
 }

@@ -4,11 +4,10 @@
 
 #include "solver/run.h"
 
-/* Writes a result's files into `drafts`, which is NULL on the ranks that do not write. */
-tgr_status tgr_write_run_files(tgr_run *run, const char *drafts, const char *command,
-                               tgr_error *error);
-
 /* x̄ as the user's parameters in the engine's layout, to free. Collective. */
 tgr_status tgr_export_mean(tgr_run *run, double **user, tgr_error *error);
+
+/* Writes nodes.npy into `folder`, which is NULL on the ranks that do not write. Collective. */
+tgr_status tgr_save_nodes(tgr_run *run, const char *folder, tgr_error *error);
 
 #endif

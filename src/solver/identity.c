@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -82,8 +83,9 @@ tgr_status tgr_ranks_match(tgr_group *group, const json_t *identity, tgr_error *
         const char *name = tgr_json_difference(first, other);
         if (name)
             status = tgr_fail(error, TGR_INVALID,
-                              "the ranks disagree on %s: rank 0 has %s, and rank %d has %s", name,
-                              shown(first, name), rank, shown(other, name));
+                              "the ranks disagree on %s: rank 0 has %s, and rank %d has %s. Give "
+                              "every rank the same command and the same files",
+                              name, shown(first, name), rank, shown(other, name));
         json_decref(other);
     }
     json_decref(first);
@@ -91,4 +93,36 @@ tgr_status tgr_ranks_match(tgr_group *group, const json_t *identity, tgr_error *
     free(all);
     free(offsets);
     return status;
+}
+
+/* A built-in method is known by its name and state, so that its text may be edited in a later
+ * release. One that changes what its state means must rename that state. */
+static uint64_t hash_method(const tgr_assignment *job) {
+    const tgr_method_traits *traits = tgr_method_traits_of(job->method);
+    const char *text = traits->built_in ? traits->name : traits->text;
+    uint64_t hash = XXH3_64bits(text, strlen(text));
+    for (int k = 0; k < job->released_state_count; k++) {
+        const char *name = job->plan->state_names[k];
+        hash = XXH3_64bits_withSeed(name, strlen(name), hash);
+    }
+    return hash;
+}
+
+/* Hashing the data takes a pass over it, so it is done only where a hash will be compared. */
+tgr_status tgr_identify_run(const tgr_assignment *job, const tgr_data *given, json_t **made,
+                            tgr_error *error) {
+    const tgr_data *data = job->host.group || job->settings->out ? given : NULL;
+    uint64_t rows = data ? tgr_data_fingerprint(data, job->settings->precision) : 0;
+    json_t *identity = *made = tgr_option_identity(job->options, false);
+    tgr_identify(identity, "the method's equations", hash_method(job));
+    tgr_identify(identity, "the network and its weights", tgr_mixing_fingerprint(job->mixing));
+    json_object_set_new(identity, "the number of parameters",
+                        json_sprintf("%zu", job->objective->user_dimension));
+    if (data && !data->per_rank)
+        tgr_identify(identity, "the data", rows);
+    TGR_TRY(tgr_ranks_match(job->host.group, identity, error));
+    tgr_study_expect(job->host.group, tgr_number((double)job->objective->user_dimension).text);
+    if (data && data->per_rank)
+        tgr_identify(identity, "the data", rows);
+    return TGR_OK;
 }

@@ -18,14 +18,13 @@ enum { MOST_NAMED = 8 };
 static void warn_of_terms(tgr_inferred *inferred, tgr_term_status status, const char *heading,
                           const char *meaning) {
     char names[MOST_NAMED * (sizeof(tgr_shown) + 4) + 40] = "";
-    size_t count = 0, used = 0;
+    size_t count = 0;
     for (size_t k = 0; k < inferred->table.count; k++)
         if (inferred->coefficients[k].status == status && count++ < MOST_NAMED)
-            used +=
-                (size_t)tgr_format(names + used, sizeof names - used, "%s'%s'", used ? ", " : "",
-                                   tgr_show_string(inferred->coefficients[k].term).text);
+            tgr_append(names, sizeof names, ", ", "'%s'",
+                       tgr_show_string(inferred->coefficients[k].term).text);
     if (count > MOST_NAMED)
-        tgr_format(names + used, sizeof names - used, " and %zu more", count - MOST_NAMED);
+        tgr_append(names, sizeof names, " and ", "%zu more", count - MOST_NAMED);
     if (count > 0)
         tgr_note(inferred->warnings, "%s: %s. %s", heading, names, meaning);
 }

@@ -81,19 +81,17 @@ static bool note_shrinkage(const tgr_assignment *job, const tgr_spread *spreads)
     if (worst.count == 0)
         return true;
     char list[1024] = "";
-    size_t used = 0;
     for (size_t k = 0; k < TGR_MIN(worst.count, MOST_NAMED); k++) {
         json_t *name =
             tgr_encoding_term(job->encoding, user_feature(job->risk, worst.at[k].feature));
         if (!name)
             return false;
-        used += (size_t)tgr_format(list + used, sizeof list - used, "%s'%s' to about %.2g%%",
-                                   k ? ", " : "", tgr_show_string(json_string_value(name)).text,
-                                   -100 * worst.at[k].size);
+        tgr_append(list, sizeof list, ", ", "'%s' to about %.2g%%",
+                   tgr_show_string(json_string_value(name)).text, -100 * worst.at[k].size);
         json_decref(name);
     }
     if (worst.offered > MOST_NAMED)
-        tgr_format(list + used, sizeof list - used, ", and %zu more", worst.offered - MOST_NAMED);
+        tgr_append(list, sizeof list, ", and ", "%zu more", worst.offered - MOST_NAMED);
     tgr_note(job->notes,
              "The default penalty shrinks a coefficient severely if its feature's values are small "
              "numbers: %s. Use larger numbers for %s, or give --l2 0, --l2 cv or --inference.",

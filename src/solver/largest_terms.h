@@ -11,7 +11,7 @@ typedef struct {
 } tgr_largest_terms;
 
 /* Ranks the user's parameters, and adds a note if the default penalty shrinks some of them severely
- * because of their units. It sums nothing. Returns false if memory is short. */
+ * because of their units. It makes no collective call. Returns false if memory is short. */
 bool tgr_rank_terms(const tgr_assignment *job, const double *user, tgr_largest_terms *terms);
 void tgr_largest_terms_release(tgr_largest_terms *terms);
 

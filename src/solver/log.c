@@ -41,7 +41,7 @@ tgr_status tgr_count_totals(tgr_run *run, double *metrics, tgr_error *error) {
     metrics[TGR_METRIC_WIRE_MESSAGES] -= history->measuring_messages;
     metrics[TGR_METRIC_WIRE_BYTES] += traffic.reduced_bytes - history->measuring_bytes;
     const tgr_assignment *job = &run->job;
-    if (!job->newton) { /* which exchanges nothing */
+    if (!job->newton) { /* Newton's method makes no exchanges */
         tgr_study_subject(group, "The messages and bytes that this site has sent");
         TGR_TRY(tgr_group_sum(group, &metrics[TGR_METRIC_MESSAGES_SENT],
                               TGR_METRIC_CONTROL_BYTES - TGR_METRIC_MESSAGES_SENT, error));
@@ -55,7 +55,8 @@ tgr_status tgr_count_totals(tgr_run *run, double *metrics, tgr_error *error) {
         rows_taken(job, traffic.gradients, traffic.skipped, job->objective->rows_drawn) +
         rows_taken(job, traffic.full_gradients, traffic.full_skipped, job->objective->rows) +
         job->ledger.gradients;
-    double checking = !run->course.rule.tuned; /* an automatic step is steered by its sums */
+    double checking =
+        !run->course.rule.tuned; /* under an automatic step, the sums count as the method's own */
     metrics[TGR_METRIC_METHOD_ROUNDS] =
         metrics[TGR_METRIC_ROUNDS] - checking * job->ledger.sums * job->hops_of_sum;
     if (tgr_group_is_study(group)) { /* which counts what its links really carried */

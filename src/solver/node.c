@@ -29,9 +29,7 @@ static tgr_status check_spec(const tgr_node_spec *spec, const tgr_network *netwo
 }
 
 static tgr_status connect_node(tgr_node *node, tgr_network *given, tgr_error *error) {
-    double least = tgr_settings_of(node->options)->unchecked
-                       ? -1
-                       : tgr_method_traits_of(node->method)->least_eigenvalue;
+    double least = tgr_least_eigenvalue(node->method, node->options);
     tgr_network *network = NULL;
     TGR_TRY(tgr_network_resolve(given, NULL, node->options, node->notes, &network, error));
     tgr_status status =
@@ -123,14 +121,6 @@ void tgr_node_coefficients(const tgr_node *node, int32_t program, int64_t iterat
         tgr_program_coefficients(pair.second, &now, values + pair.first->coefficient_count);
 }
 
-/* The place of node `from` in the ascending list of the neighbours of `to`. */
-static size_t find_link(const tgr_mixing *mixing, int32_t to, int32_t from) {
-    size_t link = mixing->first[to];
-    while (mixing->neighbour[link] < from)
-        link++;
-    return link;
-}
-
 size_t tgr_node_links(tgr_node *node, int64_t iteration, tgr_node_link *links, double *push_self) {
     tgr_mixing *mixing = node->mixing;
     int32_t own = node->spec.node;
@@ -146,7 +136,7 @@ size_t tgr_node_links(tgr_node *node, int64_t iteration, tgr_node_link *links, d
         *push_self = weights->push_sum[own];
     size_t count = 0;
     for (size_t link = mixing->first[own]; link < mixing->first[own + 1]; link++) {
-        size_t back = find_link(mixing, mixing->neighbour[link], own);
+        size_t back = tgr_mixing_link(mixing, mixing->neighbour[link], own);
         tgr_node_link found = {.neighbour = mixing->neighbour[link],
                                .hears = pull[link] != 0 || push[link] != 0,
                                .tells = pull[back] != 0 || push[back] != 0,

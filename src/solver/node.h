@@ -1,4 +1,4 @@
-/* The insides of a tgr_node. */
+/* The fields of a tgr_node. */
 #ifndef TGR_SOLVER_NODE_H
 #define TGR_SOLVER_NODE_H
 

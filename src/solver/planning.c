@@ -36,7 +36,8 @@ static void note_idle_compression(const tgr_assignment *job) {
         tgr_note(job->notes, TGR_IDLE_COMPRESSION_NOTE, job->plan->idle_compression);
     else if (job->plan->compresses && job->compressor.wire_bytes >= row_bytes)
         tgr_note(job->notes,
-                 "Q saves no bytes: for %zu parameters, --compress %s is as long as the vector "
+                 "The compressor Q saves no bytes: for %zu parameters, --compress %s is as long as "
+                 "the vector "
                  "itself.",
                  job->objective->dimension, job->settings->compress);
 }

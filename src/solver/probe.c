@@ -31,7 +31,9 @@ static double squared_reach(const probe *task, double curvature) {
     return share * share * (task->now->objective > 0 ? task->now->objective : 1) / curvature;
 }
 
-/* A node's own gradient is a fair first guess in any metric. Noise helps only in the plain one. */
+/* The start of the power iteration is the node's own gradient, which suits any metric. Random
+ * numbers are added if that is 0, or if there is no preconditioner, whose scales they would ignore.
+ */
 static void first_guess(const tgr_objective *objective, int32_t local_index, const void *gradient,
                         void *guess) {
     const tgr_host *host = &objective->host;

@@ -19,9 +19,9 @@ static void add_item(list *items, const char *name, const char *value) {
     if (items->cut)
         return;
     items->cut = used + needed > sizeof items->text;
-    tgr_format(items->text + used, sizeof items->text - used, "%s%s%s%s", used ? ", " : "",
-               items->cut ? "…" : name, value && !items->cut ? "=" : "",
-               value && !items->cut ? value : "");
+    tgr_append(items->text, sizeof items->text, ", ", "%s", items->cut ? "…" : name);
+    if (value && !items->cut)
+        tgr_append(items->text, sizeof items->text, "=", "%s", value);
 }
 
 /* Takes over an object of texts or numbers. */
@@ -54,12 +54,9 @@ tgr_status tgr_report_run(const tgr_run *run, const tgr_evaluation *training, co
                           const char *command, tgr_error *error) {
     const tgr_assignment *job = &run->job;
     const tgr_encoding *encoding = job->encoding;
-    tgr_notes *data_notes = tgr_notes_new();
+    tgr_notes *data_notes = tgr_notes_from_json(json_object_get(job->data_description, "notes"));
     if (!data_notes)
         return tgr_no_memory(error);
-    const json_t *noted = json_object_get(job->data_description, "notes");
-    for (size_t k = 0; k < json_array_size(noted); k++)
-        tgr_note(data_notes, "%s", json_string_value(json_array_get(noted, k)));
     list parameters = list_members(tgr_method_parameters(job->method, &job->setting));
     list references = list_members(encoding ? tgr_encoding_references(encoding) : NULL);
     list ignored = list_ignored(encoding);

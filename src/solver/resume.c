@@ -22,7 +22,7 @@ enum { TOTALS, HISTORY, MEAN, BEST, HESSIAN, ARRAYS };
 typedef struct {
     tgr_section at[MOST_SECTIONS];
     size_t count;
-    size_t portable;  /* so many of them hold in any variables */
+    size_t portable;  /* the first so many are valid whatever variables the objective has chosen */
     double variables; /* a hash of what the state's numbers mean */
 } contents;
 
@@ -102,8 +102,9 @@ static tgr_checkpoint checkpoint_of(const tgr_run *run) {
                             .context = run->course.engine};
 }
 
-/* The last row may yet be replaced, so it stays in the checkpoint. Until the run has replaced the
- * folder's checkpoint, a history file that it has not read may be that checkpoint's. */
+/* The last row may yet be replaced, so it stays in the checkpoint. A run that has read no history
+ * file writes none before its own first checkpoint, because the folder's file may belong to the
+ * earlier checkpoint. */
 static tgr_status store_old_history(tgr_run *run, const tgr_checkpoint *checkpoint,
                                     tgr_error *error) {
     size_t stored = (size_t)run->stored_history.rows, recent = run->history.count - stored;
@@ -114,7 +115,8 @@ static tgr_status store_old_history(tgr_run *run, const tgr_checkpoint *checkpoi
                                    TGR_METRIC_COUNT, error);
 }
 
-/* x̄ in the user's variables, but without the unused features, which stay the same. */
+/* Maps x̄ to or from the user's variables. Unused features stay left out, since every process leaves
+ * out the same ones. */
 static void map_mean(const tgr_assignment *job, tgr_mapping mapping, double *x) {
     const tgr_objective *objective = job->objective;
     double offset = job->risk ? job->risk->basis.target_offset : 0;
@@ -179,8 +181,10 @@ tgr_status tgr_checkpoint_if_wished(tgr_run *run, double wish, tgr_error *error)
 }
 
 static tgr_status misfit(const tgr_run *run, tgr_error *error) {
-    return tgr_fail(error, TGR_INVALID, "the checkpoint in %s does not fit this run",
-                    run->job.settings->out);
+    return tgr_fail(
+        error, TGR_INVALID,
+        "the checkpoint in %s does not fit this run: start again with --overwrite and no --resume",
+        run->job.settings->out);
 }
 
 /* Metrics are only ever added at the end of a row, so an older run has NaN there. */

@@ -6,8 +6,9 @@
 
 tgr_status tgr_save_checkpoint(tgr_run *run, tgr_error *error);
 
-/* A site may be killed at any moment, so a study saves by itself: at each of Newton's steps, which
- * needs no other site, and otherwise by the clock. Then `wish` is the maximum over the sites. */
+/* A site may be killed at any moment, so a study writes checkpoints without being asked: at each of
+ * Newton's steps, and under other methods by the clock. Clocks differ, so each site says whether it
+ * wishes for one now, and `wish` is the maximum of that over the sites. */
 enum { TGR_NOT_NOW, TGR_NOW, TGR_NEVER };
 double tgr_checkpoint_wish(const tgr_run *run);
 tgr_status tgr_checkpoint_if_wished(tgr_run *run, double wish, tgr_error *error);

@@ -8,7 +8,7 @@
 #include "comm/collectives.h"
 #include "network/mixing_details.h"
 #include "options/settings.h"
-#include "solver/export.h"
+#include "solver/run_files.h"
 
 /* The ranks that share an output folder. Each site of a study has its own. */
 static tgr_group *sharers(const tgr_run *run) {
@@ -54,24 +54,28 @@ tgr_status tgr_claim_output(tgr_run *run, const tgr_problem *problem, tgr_error 
                            tgr_folder_claim(settings->out, &use, &run->folder, error), error);
 }
 
-/* How far a run with this status got. A model replaces only one that got no further. */
-static int standing(const char *status) {
-    static const char *const rising[] = {"diverged", "running", "interrupted", "not_converged"};
-    static const int ranks[] = {0, 1, 1, 2, 3};
-    size_t k = 0;
-    while (k < TGR_LENGTH(rising) && (!status || strcmp(status, rising[k]) != 0))
-        k++;
-    return ranks[k];
+/* How far a run with this status got, from 0 up. A model replaces only one that got no further. */
+enum { GOT_TO_THE_END = 3 };
+static int progress_of(const char *status) {
+    static const struct {
+        tgr_outcome outcome;
+        int progress;
+    } cut_short[] = {
+        {TGR_DIVERGED, 0}, {TGR_RUNNING, 1}, {TGR_INTERRUPTED, 1}, {TGR_NOT_CONVERGED, 2}};
+    for (size_t k = 0; status && k < TGR_LENGTH(cut_short); k++)
+        if (strcmp(status, tgr_outcome_name(cut_short[k].outcome)) == 0)
+            return cut_short[k].progress;
+    return GOT_TO_THE_END;
 }
 
 static bool holds_better_model(const char *path, tgr_outcome outcome) {
-    int own = standing(tgr_outcome_name(outcome));
+    int own = progress_of(tgr_outcome_name(outcome));
     const char *name = tgr_first_file(path, TGR_BY_TRAIN);
-    if (own == standing("converged") || !name || strcmp(name, "model.json") != 0)
+    if (own == GOT_TO_THE_END || !name || strcmp(name, "model.json") != 0)
         return false;
     json_t *model = json_load_file(tgr_path_in(path, name).text, 0, NULL);
     const json_t *status = json_object_get(json_object_get(model, "training"), "status");
-    bool better = standing(json_string_value(status)) > own;
+    bool better = progress_of(json_string_value(status)) > own;
     json_decref(model);
     return better;
 }

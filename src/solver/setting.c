@@ -10,6 +10,11 @@ const char *tgr_chosen_method(const tgr_options *options) {
     return proximal && !TGR_GIVEN(options, method) ? "prox-gt" : settings->method;
 }
 
+double tgr_least_eigenvalue(const tgr_method *method, const tgr_options *options) {
+    return tgr_settings_of(options)->unchecked ? -1
+                                               : tgr_method_traits_of(method)->least_eigenvalue;
+}
+
 tgr_status tgr_complete_setting(tgr_setting *setting, const tgr_method *method,
                                 const tgr_mixing *mixing, const tgr_options *options,
                                 size_t dimension, tgr_compressor *compressor, tgr_error *error) {

@@ -9,6 +9,9 @@
 /* The option `method`, whose default depends on `l1`. */
 const char *tgr_chosen_method(const tgr_options *options);
 
+/* The bound that the method sets on λₙ; −1 if it sets none, or the option `unchecked` waives it. */
+double tgr_least_eigenvalue(const tgr_method *method, const tgr_options *options);
+
 /* Fills in all of a setting that does not depend on the objective, and the compressor if the method
  * or the options have one. The options must outlive the setting. */
 tgr_status tgr_complete_setting(tgr_setting *setting, const tgr_method *method,

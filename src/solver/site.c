@@ -13,11 +13,12 @@ tgr_status tgr_admit_model(tgr_group *group, const tgr_options *options, const t
     const tgr_settings *settings = tgr_settings_of(options);
     size_t parameters = tgr_shape_offset(shape, shape->layers), rows = data->table.rows;
     if ((double)rows < settings->rows_per_parameter * (double)parameters)
-        return tgr_fail(error, TGR_INVALID,
-                        "this site has %zu rows for %zu parameters, and needs %s for each, since "
-                        "sums over fewer say too much of single rows. Use a smaller model, or if "
-                        "this site accepts that, lower --rows-per-parameter",
-                        rows, parameters, tgr_number(settings->rows_per_parameter).text);
+        return tgr_fail(
+            error, TGR_INVALID,
+            "this site has %zu rows for %zu parameters, and needs %s for each, since sums over "
+            "fewer rows reveal too much about single ones. Use a smaller model, or if "
+            "this site accepts that, lower --rows-per-parameter",
+            rows, parameters, tgr_number(settings->rows_per_parameter).text);
     tgr_method *method = NULL;
     TGR_TRY(tgr_method_load(settings->method, &method, error));
     bool newton = tgr_method_traits_of(method)->newton;

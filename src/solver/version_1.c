@@ -24,7 +24,9 @@ static void *stored_row(void *context, int variable, int32_t local_index) {
     return rows->bytes + (local_index * rows->variables + variable) * rows->row_bytes;
 }
 
-/* Only x has an offset to take off, but only an automatic step has offsets, and it keeps only x. */
+/* Every variable is mapped as a point, although only x should lose the intercept's offset. The
+ * others come out wrong only if there is an offset. That takes an automatic step, which keeps x
+ * alone and starts the rest afresh. */
 static void import_rows(const tgr_assignment *job, tgr_engine *engine, stored_rows *rows,
                         double *user) {
     const tgr_kernels *kernels = job->host.kernels;
@@ -40,7 +42,7 @@ static void import_rows(const tgr_assignment *job, tgr_engine *engine, stored_ro
         }
 }
 
-/* The error had another scale, so only its mark is left out. */
+/* Version 1 measured the error on another scale, so its `marked_error` is not taken. */
 static void import_progress(const double *progress, tgr_termination *state) {
     state->next_check = progress[NEXT_CHECK];
     state->first_squares = progress[FIRST_SQUARES];

@@ -10,7 +10,7 @@
 #include "comm/round.h"
 #include "options/changes.h"
 #include "options/settings.h"
-#include "solver/export.h"
+#include "solver/run_files.h"
 
 /* What the sites tell each other first. They take the maximum of each. */
 enum {
