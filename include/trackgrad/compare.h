@@ -26,9 +26,9 @@ TGR_API void tgr_comparison_free(tgr_comparison *comparison);
 TGR_API bool tgr_comparison_can_vary(const char *name);
 
 /* Adds a value of the option `name`. `label` is what the results call it; NULL means the value
- * itself, or for equations their method's name. A value that is added twice counts once. "step"
- * also takes "tune". Each parameter in a value of "param" varies by itself, and a "seed" adds to
- * the seeds of every setting.
+ * itself, or for a method its name. A value that is added twice counts once. "step" also takes
+ * "tune". Each parameter in a value of "param" varies by itself, and a "seed" adds to the seeds of
+ * every setting.
  *
  * Where none is added, the option's own value is used. If that is not set either, the methods are
  * gt, dsgd, d2 and central, and the step is "tune". */

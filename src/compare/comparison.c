@@ -202,6 +202,16 @@ static tgr_status load(const tgr_comparison *comparison, const tgr_factor *facto
     return status;
 }
 
+/* A method goes by its name. A file keeps its path if the name would not tell it from another
+ * method, as when it is an edited copy of a built-in one. */
+static const char *method_label(const tgr_factor *factor, const tgr_method *method,
+                                const char *value) {
+    const char *name = tgr_method_traits_of(method)->name;
+    bool is_equations = strchr(value, '\n');
+    return !is_equations && (tgr_method_is_built_in(name) || has_label(factor, name)) ? value
+                                                                                      : name;
+}
+
 static tgr_status add_value(tgr_comparison *comparison, const char *option, const char *parameter,
                             const char *value, const char *label, tgr_error *error) {
     tgr_factor *factor = NULL;
@@ -212,8 +222,8 @@ static tgr_status add_value(tgr_comparison *comparison, const char *option, cons
     tgr_choice choice = {.value = strdup(value), .named = label != NULL};
     tgr_status status = load(comparison, factor, &choice, error);
     if (status == TGR_OK) {
-        if (!label && choice.method && strchr(value, '\n'))
-            label = tgr_method_traits_of(choice.method)->name;
+        if (!label && choice.method)
+            label = method_label(factor, choice.method, value);
         status = tgr_append_choice(comparison, factor, &choice, label ? label : value, error);
     } else {
         release_choice(&choice, 0);

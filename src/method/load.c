@@ -54,12 +54,22 @@ static const char *name_of_file(tgr_job *job, const char *path) {
     return tgr_is_utf8(name, strlen(name)) ? name : "custom";
 }
 
+/* The table's last entry, which has no name, if there is no such method. */
+static const tgr_builtin *find_builtin(const char *name) {
+    const tgr_builtin *builtin = tgr_builtins;
+    while (builtin->name && strcasecmp(builtin->name, name) != 0)
+        builtin++;
+    return builtin;
+}
+
+bool tgr_method_is_built_in(const char *name) {
+    return find_builtin(name)->name != NULL;
+}
+
 static void load(tgr_job *job, void *context) {
     loading *request = context;
     tgr_method *method = request->method = tgr_job_keep(job, 1, sizeof *method);
-    const tgr_builtin *builtin = tgr_builtins;
-    while (builtin->name && strcasecmp(builtin->name, request->spec) != 0)
-        builtin++;
+    const tgr_builtin *builtin = find_builtin(request->spec);
 
     const char *text = builtin->name ? (const char *)builtin->text : request->spec;
     size_t length = strlen(text);

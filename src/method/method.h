@@ -46,6 +46,8 @@ typedef struct {
 tgr_status tgr_method_load(const char *spec, tgr_method **method, tgr_error *error);
 void tgr_method_free(tgr_method *method);
 
+bool tgr_method_is_built_in(const char *name);
+
 const tgr_method_traits *tgr_method_traits_of(const tgr_method *method);
 
 /* Compiles a method. One that cannot be right in this setting is refused, naming one that can. */

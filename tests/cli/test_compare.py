@@ -367,6 +367,16 @@ def test_a_trial_finds_whether_a_copy_with_local_steps_is_exact(trackgrad, table
     assert copy["iterations"] == built_in["iterations"]
 
 
+def test_a_method_file_goes_by_its_name_unless_that_is_taken(trackgrad, tmp_path):
+    equations = "iterate\n  x = W(x - step*grad(x))\n"
+    names = {"a.method": "name mine\n", "b.method": "", "c.method": "name gt\n", "d": "name mine\n"}
+    for file, line in names.items():
+        (tmp_path / file).write_text(line + equations)
+    methods = [f"--method={method}" for method in [*names, "gt"]]
+    result = trackgrad.json("compare", *QUADRATIC, "--step=0.01", "--iterations=2", *methods)
+    assert [run["method"] for run in result["runs"]] == ["mine", "b", "c.method", "d", "gt"]
+
+
 def test_a_refused_value_of_a_parameter_is_named_in_its_row(trackgrad, tmp_path):
     words = ("compare", *QUADRATIC, "--method=momentum-gt", "--param=beta=0.5,1.5", "--step=0.01")
     rows = [row for row in trackgrad(*words, "--out=out").stdout.splitlines() if "beta=" in row]
