@@ -31,12 +31,38 @@ void tgr_disclose_start(tgr_group *group) {
     fputc('\n', log);
 }
 
+/* A fact is a line, with its name as it is sent. Quoting keeps a name or a value to that line. */
+static void show_fact(FILE *log, const char *name, const json_t *value) {
+    json_t *quoted = json_string(name);
+    json_dumpf(quoted, log, JSON_ENCODE_ANY);
+    json_decref(quoted);
+    fputs(": ", log);
+    if (json_is_boolean(value))
+        fputs(json_is_true(value) ? "yes" : "no", log);
+    else
+        json_dumpf(value, log, JSON_ENCODE_ANY);
+}
+
+/* Facts about the data are sent as one JSON object in a list. Other text is shown as it stands. */
+static void show_text(FILE *log, const char *text, size_t length) {
+    json_t *list = json_loadb(text, length, 0, NULL);
+    json_t *facts = json_array_size(list) == 1 ? json_array_get(list, 0) : NULL, *value = NULL;
+    const char *name = NULL, *before = " ";
+    json_object_foreach(facts, name, value) {
+        fputs(before, log);
+        show_fact(log, name, value);
+        before = "\n            ";
+    }
+    if (json_object_size(facts) == 0)
+        fprintf(log, " %.*s", (int)length, text);
+    json_decref(list);
+}
+
 static void show_open(FILE *log, const tgr_round_offer *offer) {
     size_t count = offer->open_bytes / sizeof(double);
     fputs("    open:  ", log);
     if (offer->open_kind == TGR_OPEN_TEXT) {
-        fputc(' ', log);
-        fwrite(offer->open, 1, offer->open_bytes, log);
+        show_text(log, offer->open, offer->open_bytes);
     } else if (offer->open_kind == TGR_OPEN_NUMBERS && count <= MOST_NUMBERS_SHOWN) {
         for (size_t k = 0; k < count; k++)
             fprintf(log, " %s", tgr_number(((const double *)offer->open)[k]).text);

@@ -51,8 +51,10 @@ double tgr_earlier_total(const tgr_draft *draft, size_t index) {
 
 double tgr_inbox_sum(const tgr_draft *draft, const char *key) {
     double sum = 0;
-    for (size_t i = 0; i < json_array_size(draft->inbox.items); i++)
-        sum += json_number_value(json_object_get(json_array_get(draft->inbox.items, i), key));
+    for (size_t i = 0; i < json_array_size(draft->inbox.items); i++) {
+        const json_t *fact = json_object_get(json_array_get(draft->inbox.items, i), key);
+        sum += json_is_true(fact) ? 1 : json_number_value(fact);
+    }
     return sum;
 }
 

@@ -79,7 +79,7 @@ void tgr_facts_release(tgr_facts *facts);
 double tgr_inbox_total(const tgr_draft *draft, size_t index);
 double tgr_earlier_total(const tgr_draft *draft, size_t index);
 
-/* The sum over the inbox's JSON objects of their number `key`. */
+/* The sum over the inbox's JSON objects of their number `key`. True counts as 1. */
 double tgr_inbox_sum(const tgr_draft *draft, const char *key);
 
 /* Appends an item to a JSON array. Without memory it frees the array and leaves NULL. */

@@ -2,6 +2,16 @@
 #include "base/memory.h"
 #include "data/study.h"
 
+/* Keys of a layout. They are plain words, because a study's log shows them as they are sent. */
+static const char IS_MATRIX[] = "is a matrix";
+static const char WIDTH[] = "number of columns";
+static const char IS_DENSE[] = "is a dense matrix";
+static const char ZERO_BASED[] = "has a LIBSVM index 0";
+static const char NAMES[] = "column names";
+static const char ROW_NAMES[] = "has row names";
+static const char EXTRAS[] = "has weights, exposures or times";
+static const char MIN_COUNT[] = "--min-count";
+
 static const size_t deciding_options[] = {
     TGR_FIELD(label),       TGR_FIELD(ignore),    TGR_FIELD(features),   TGR_FIELD(categorical),
     TGR_FIELD(positive),    TGR_FIELD(missing),   TGR_FIELD(split),      TGR_FIELD(model),
@@ -31,11 +41,11 @@ static tgr_status offer_site_layout(tgr_draft *draft, int extras, tgr_error *err
     TGR_TRY(tgr_named_columns(draft, part, &names, error));
     return tgr_offer(
         draft,
-        json_pack("{s:s, s:s, s:b, s:I, s:i, s:i, s:o, s:b, s:i, s:I}", "name", draft->study_site,
-                  "format", part->format, "matrix", part->is_matrix, "width",
-                  (json_int_t)(part->is_matrix ? matrix->columns : part->width), "dense", dense,
-                  "zero_based", part->least_index == 0, "names", names, "row_names",
-                  part->row_names, "extras", extras, "min_count", (json_int_t)draft->min_count),
+        json_pack("{s:s, s:s, s:b, s:I, s:b, s:b, s:o, s:b, s:i, s:I}", "name", draft->study_site,
+                  "format", part->format, IS_MATRIX, part->is_matrix, WIDTH,
+                  (json_int_t)(part->is_matrix ? matrix->columns : part->width), IS_DENSE, dense,
+                  ZERO_BASED, part->least_index == 0, NAMES, names, ROW_NAMES, part->row_names,
+                  EXTRAS, extras, MIN_COUNT, (json_int_t)draft->min_count),
         error);
 }
 
@@ -54,12 +64,12 @@ tgr_status tgr_offer_layout(tgr_draft *draft, tgr_error *error) {
         for (size_t c = 0; c < part->names.count; c++)
             tgr_push(&names, json_string(tgr_words_at(&part->names, c)));
         json_t *facts = json_pack(
-            "{s:s, s:s, s:b, s:I, s:I, s:I, s:i, s:i, s:o, s:b, s:o, s:i}", "name", part->name,
-            "format", part->format, "matrix", part->is_matrix, "rows", (json_int_t)part->rows,
-            "width", (json_int_t)(part->is_matrix ? matrix->columns : part->width), "entries",
-            (json_int_t)tgr_table_start(matrix, matrix->rows), "dense", !matrix->first,
-            "zero_based", part->least_index == 0, "names", names, "row_names", part->row_names,
-            "settings", settings(draft->options), "extras", extras);
+            "{s:s, s:s, s:b, s:I, s:I, s:I, s:b, s:b, s:o, s:b, s:o, s:i}", "name", part->name,
+            "format", part->format, IS_MATRIX, part->is_matrix, "rows", (json_int_t)part->rows,
+            WIDTH, (json_int_t)(part->is_matrix ? matrix->columns : part->width), "entries",
+            (json_int_t)tgr_table_start(matrix, matrix->rows), IS_DENSE, !matrix->first, ZERO_BASED,
+            part->least_index == 0, NAMES, names, ROW_NAMES, part->row_names, "settings",
+            settings(draft->options), EXTRAS, extras);
         TGR_TRY(tgr_offer(draft, facts, error));
     }
     return TGR_OK;
@@ -71,11 +81,11 @@ static const char *text_of(const json_t *layout, const char *key) {
 }
 
 static size_t width_of(const json_t *layout) {
-    return (size_t)json_integer_value(json_object_get(layout, "width"));
+    return (size_t)json_integer_value(json_object_get(layout, WIDTH));
 }
 
 static bool has_names(const json_t *layout) {
-    return json_array_size(json_object_get(layout, "names")) > 0;
+    return json_array_size(json_object_get(layout, NAMES)) > 0;
 }
 
 static tgr_status check_alike(const json_t *first, const json_t *layout, bool any_width,
@@ -88,12 +98,12 @@ static tgr_status check_alike(const json_t *first, const json_t *layout, bool an
                         json_array_get(json_object_get(layout, "settings"), i)))
             return tgr_fail(error, TGR_INVALID, "the ranks differ in the option --%s",
                             tgr_field_name(deciding_options[i]));
-    if (!json_equal(json_object_get(first, "extras"), json_object_get(layout, "extras")))
+    if (!json_equal(json_object_get(first, EXTRAS), json_object_get(layout, EXTRAS)))
         return tgr_fail(error, TGR_INVALID,
                         "%s and %s differ in whether they have weights, exposures or times",
                         first_name, name);
-    bool matrix = json_is_true(json_object_get(first, "matrix"));
-    if (matrix != json_is_true(json_object_get(layout, "matrix")) ||
+    bool matrix = json_is_true(json_object_get(first, IS_MATRIX));
+    if (matrix != json_is_true(json_object_get(layout, IS_MATRIX)) ||
         (matrix && strcmp(text_of(first, "format"), text_of(layout, "format")) != 0))
         return tgr_fail(error, TGR_INVALID, "%s is %s but %s is %s; all must have one format", name,
                         text_of(layout, "format"), first_name, text_of(first, "format"));
@@ -111,10 +121,10 @@ static tgr_status choose_width(tgr_draft *draft, tgr_error *error) {
         encoding->features =
             TGR_MAX(encoding->features, width_of(json_array_get(draft->inbox.items, i)));
     if (draft->parts[0].least_index >= 0) {
-        encoding->index_base = tgr_inbox_sum(draft, "zero_based") == 0;
+        encoding->index_base = tgr_inbox_sum(draft, ZERO_BASED) == 0;
         encoding->features -= (size_t)encoding->index_base;
     }
-    draft->dense = tgr_inbox_sum(draft, "dense") > 0 ||
+    draft->dense = tgr_inbox_sum(draft, IS_DENSE) > 0 ||
                    (!draft->study_site &&
                     tgr_mostly_filled(tgr_inbox_sum(draft, "entries"), tgr_inbox_sum(draft, "rows"),
                                       (double)encoding->features));
@@ -124,13 +134,13 @@ static tgr_status choose_width(tgr_draft *draft, tgr_error *error) {
 }
 
 static tgr_status take_names(tgr_draft *draft, const json_t *layout, tgr_error *error) {
-    const json_t *names = json_object_get(layout, "names");
+    const json_t *names = json_object_get(layout, NAMES);
     for (size_t c = 0; c < json_array_size(names); c++) {
         const char *name = json_string_value(json_array_get(names, c));
         if (!name || tgr_words_add(&draft->encoding->names, name, strlen(name)) != c)
             return tgr_no_memory(error);
     }
-    draft->row_names = json_is_true(json_object_get(layout, "row_names"));
+    draft->row_names = json_is_true(json_object_get(layout, ROW_NAMES));
     return TGR_OK;
 }
 
@@ -146,12 +156,12 @@ tgr_status tgr_choose_columns(tgr_draft *draft, tgr_error *error) {
     draft->all_parts = json_array_size(draft->inbox.items);
     draft->largest_min_count = draft->min_count;
     for (size_t i = 0; i < draft->all_parts; i++) {
-        const json_t *told = json_object_get(json_array_get(draft->inbox.items, i), "min_count");
+        const json_t *told = json_object_get(json_array_get(draft->inbox.items, i), MIN_COUNT);
         draft->largest_min_count =
             TGR_MAX(draft->largest_min_count, (size_t)json_integer_value(told));
     }
     bool matrix = draft->parts[0].is_matrix;
-    size_t named = json_array_size(json_object_get(first, "names"));
+    size_t named = json_array_size(json_object_get(first, NAMES));
     if (draft->study_site && !matrix && named > 0 && named != width_of(first))
         return tgr_study_damaged(error);
     draft->encoding = tgr_encoding_new(matrix ? 1 : width_of(first));

@@ -23,7 +23,17 @@ DRY_RUN = ("join", "study.json", "s1.csv", "--as", "s1", "--dry-run")
 
 
 def open_data(log):
-    return re.findall(r"open: +(\[.*)", log)
+    """The facts of each entry that has some, as a dictionary."""
+    entries = [
+        re.findall(r'^(?:    open:   | {12})(".*"): (.*)', entry, re.M)
+        for entry in re.split(r"^\d+\. ", log, flags=re.M)
+    ]
+    truth = {"yes": "true", "no": "false"}
+    return [
+        {json.loads(name): json.loads(truth.get(value, value)) for name, value in facts}
+        for facts in entries
+        if facts
+    ]
 
 
 def test_a_dry_run_shows_what_the_real_run_then_logs(trackgrad, study, tmp_path):
@@ -38,8 +48,9 @@ def test_a_dry_run_shows_what_the_real_run_then_logs(trackgrad, study, tmp_path)
     log = (tmp_path / "s1" / "disclosure.log").read_text()
     layout, categories = open_data(log)
     assert open_data(sent) == [layout, categories]
-    assert json.loads(layout)[0]["names"] == ["(unused 1)", "age", "dose", "ward", "died"]
-    assert json.loads(categories) == [{"ward": ["a", "b", "c"], "died": ["0", "1"]}]
+    assert layout["column names"] == ["(unused 1)", "age", "dose", "ward", "died"]
+    assert categories == {"ward": ["a", "b", "c"], "died": ["0", "1"]}
+    assert layout["has row names"] is False
     assert not [word for word in SECRETS if word in log + sent]
 
     # After the summary, the sites only save their files and say that they have.

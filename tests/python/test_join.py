@@ -69,7 +69,7 @@ def test_a_dry_run_of_a_frame_tells_only_the_named_columns(tmp_path):
     study = {"options": {"label": "died", "features": "ward"}, "sites": sites}
     frame = pd.DataFrame({"surname": "Smith", "ward": list("xyz") * 20, "died": [0, 1] * 30})
     shown = trackgrad.dry_run(study, frame, site="b")
-    assert '"ward":["x","y","z"]' in shown
+    assert '"ward": ["x", "y", "z"]' in shown
     assert "surname" not in shown and "Smith" not in shown
     with pytest.raises(ValueError, match="60 rows for 4 parameters"):
         trackgrad.dry_run(study, frame, site="b", rows_per_parameter=20)
