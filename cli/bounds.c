@@ -8,7 +8,8 @@ static const cli_option constants[] = {
     {"L", "NUMBER", "the smoothness of every node's objective"},
     {"mu", "NUMBER", "the strong convexity"},
     {"sigma", "NUMBER", "the standard deviation of a node's gradient"},
-    {"zeta", "NUMBER", "the heterogeneity: the root mean square of the gradients at x*"},
+    {"zeta", "NUMBER",
+     "how much the nodes differ: the root mean square of their gradients at the optimum"},
     {"R0", "NUMBER", "the distance from the start to the optimum"},
     {"F0", "NUMBER", "how far the objective starts above its least value"},
     {"epsilon", "NUMBER", "the accuracy wanted [1e-6]"},
@@ -167,10 +168,10 @@ static int run_bounds(cli_call *call) {
 const cli_command cli_bounds = {
     .name = "bounds",
     .operands = "[DATA...]",
-    .purpose = "evaluate the theorems for a problem and a network",
-    .details = "With DATA or --problem, the constants that are not given are measured on the\n"
-               "split. --iterations is the budget for the suggested step under noise, and --step\n"
-               "is where the exact errors on quadratics are evaluated.\n\n"
+    .purpose = "show what the convergence theorems say of a problem and a network",
+    .details = "With DATA or --problem, the constants that you do not give are measured. With\n"
+               "noise, the suggested step depends on the length of the run, which --iterations\n"
+               "gives. The exact errors on quadratics are those at --step.\n\n"
                "Examples:\n"
                "  trackgrad bounds --network ring:16 --L 10 --mu 1 --sigma 1 --epsilon 1e-4\n"
                "  trackgrad bounds data.csv --network torus:4x4 --split sorted --batch 32\n"

@@ -8,10 +8,7 @@ enum { WIDEST_TERM = 48 };
 
 static void print_number(const json_t *row, const char *key, int width, int digits) {
     double value = cli_json_number(row, key);
-    if (isnan(value))
-        printf(" %*s", width, "-");
-    else
-        printf(" %#*.*g", width, digits, value);
+    printf(" %*s", width, isnan(value) ? "-" : cli_significant(value, digits).text);
 }
 
 static void print_row(const json_t *row, int width, bool ratios) {

@@ -140,7 +140,7 @@ static const cli_option own[] = {
     {"weights", "RULE", "auto, metropolis, lazy, max-degree, self:RHO, fastest, best or a file"},
     {"split", "RULE", "iid, contiguous, sorted, dirichlet:ALPHA or column:NAME"},
     {"step", "STEP", "tune (default) for the best constant step, a number, or auto as in train"},
-    {"seeds", "COUNT", "runs of each setting, with seeds that count up from --seed"},
+    {"seeds", "COUNT", "how many seeds to run each combination with, counting up from --seed [1]"},
     {0}};
 
 const cli_command cli_compare = {
@@ -148,11 +148,11 @@ const cli_command cli_compare = {
     .operands = "DATA...",
     .purpose = "run methods, networks, steps and seeds side by side",
     .details = "Repeat any option of the model, network, method or run to try every combination.\n"
-               "Each method runs its plain recursion, with a constant step that is tuned for it.\n"
-               "A run that diverges or is refused is a result. --out writes runs.csv, table.tex\n"
-               "and report.html.\n\n"
+               "Each method runs with a constant step that is tuned for it, and with no\n"
+               "preconditioner. A run that diverges or is refused is listed as such, and the\n"
+               "others go on. --out writes runs.csv, table.tex, report.html and SVG figures.\n\n"
                "Examples:\n"
-               "  trackgrad compare data.csv --split iid --split sorted --seeds 5 --out study\n"
+               "  trackgrad compare data.csv --split iid --split sorted --seeds 5 --out plots\n"
                "  trackgrad compare --problem quadratic:dim=50,zeta=10,L=20 --network ring:16 \\\n"
                "      --method gt --method extra --method my.method\n"
                "  trackgrad compare data.csv --method momentum-gt --param beta=0.5,0.9 \\\n"

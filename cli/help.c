@@ -17,10 +17,12 @@ void cli_print_overview(FILE *stream, const cli_command *const *commands) {
     fputs("\nTo start:\n"
           "  trackgrad train data.csv --network ring:8 --out run\n"
           "  trackgrad predict run/model.json new.csv\n\n"
-          "'trackgrad COMMAND --help' lists a command's options, and 'trackgrad --version'\n"
-          "gives the version.\n\n"
-          "Exit status: 0 done, 1 failure of the system, 2 bad usage or input, 3 diverged,\n"
-          "4 tolerance not reached, 130 or 143 stopped by Ctrl-C or SIGTERM.\n",
+          "'trackgrad COMMAND --help' lists a command's options, with their defaults in\n"
+          "brackets. 'trackgrad --version' gives the version.\n\n"
+          "Exit status:\n"
+          "  0  done                   3  the run diverged\n"
+          "  1  the system failed      4  the run did not converge\n"
+          "  2  bad usage or input     130, 138, 143  stopped by Ctrl-C, SIGUSR1, SIGTERM\n",
           stream);
 }
 

@@ -19,7 +19,7 @@ static tgr_status report(const cli_call *call, const tgr_joint_fit *fit, int *ex
     CLI_TRY(tgr_joint_fit_summary(fit, &text, error));
     CLI_TRY(cli_take_json(text, call->json, &summary, error));
     if (!call->json)
-        cli_print_train_summary(summary, call->options);
+        cli_print_train_summary(summary, call->options, true);
     cli_print_train_notes(summary);
     const char *outcome = cli_json_string(summary, "status");
     *exit_status = strcmp(outcome, tgr_outcome_name(TGR_DIVERGED)) == 0        ? CLI_DIVERGED
@@ -79,22 +79,24 @@ const cli_command cli_join = {
     .name = "join",
     .operands = "STUDY DATA",
     .purpose = "train with other organisations, as one site of a study",
-    .details = "STUDY is a JSON file that all sites hold, with the options of 'train' and each\n"
-               "site's public key and address. DATA is this site's own file. Each site starts\n"
-               "whenever it likes, and after a crash starts again with the same command.\n\n"
-               "Example:\n"
+    .details = "A site is one of the organisations. STUDY is a JSON file that all sites hold,\n"
+               "with the options of 'train' and each site's public key and address. DATA is this\n"
+               "site's own file. Each site starts whenever it likes. After a crash, the same\n"
+               "command goes on from the checkpoint in --out.\n\n"
+               "Examples:\n"
+               "  trackgrad join study.json north.csv --as north --dry-run\n"
                "  trackgrad join study.json north.csv --as north --key north.key --out run\n",
     .least_operands = 2,
     .most_operands = 2,
     .with = "na recode header decimal index-base encoding date-order min-count rows-per-parameter "
-            "test threads isa out resume overwrite",
+            "test threads isa out overwrite",
     .own =
         (const cli_option[]){
             {"as", "SITE", "this site's name in the study"},
             {"key", "FILE", "this site's private key, from 'trackgrad key'"},
             {"listen", "HOST:PORT", "where to listen, if not on this site's address in the study"},
             {"dry-run", NULL, "show what would leave this site, and send nothing"},
-            {"timeout", "SECONDS", "how long to wait for another site; else a day"},
+            {"timeout", "SECONDS", "how long to wait for another site [86400, a day]"},
             {0}},
     .run = run_join,
 };

@@ -14,12 +14,13 @@ static int run_key(cli_call *call) {
 const cli_command cli_key = {
     .name = "key",
     .operands = "FILE",
-    .purpose = "make a site's private key, and print its public form",
-    .details = "The file stays at the site. The line that is printed goes into the study.\n\n"
+    .purpose = "make a site's private key for a study, and print its public key",
+    .details = "FILE gets the private key, and stays at the site. The public key goes into the\n"
+               "study file: see 'trackgrad join --help'.\n\n"
                "Example:\n"
                "  trackgrad key north.key\n",
     .least_operands = 1,
     .most_operands = 1,
-    .own = (const cli_option[]){{"show", NULL, "print the public form of a key that exists"}, {0}},
+    .own = (const cli_option[]){{"show", NULL, "print the public key of an existing FILE"}, {0}},
     .run = run_key,
 };

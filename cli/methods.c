@@ -52,7 +52,7 @@ static int run_methods(cli_call *call) {
 const cli_command cli_methods = {
     .name = "methods",
     .operands = "[NAME]",
-    .purpose = "list the methods, or show one's equations",
+    .purpose = "list the methods, or show the equations of one",
     .details = "NAME is a built-in method, or a file of equations to check. To write your own:\n\n"
                "  trackgrad methods gt > mine.method\n"
                "  trackgrad train data.csv --method mine.method\n",

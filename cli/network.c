@@ -22,11 +22,12 @@ static void print_analysis(const json_t *facts) {
     cli_field("p", "%.9g", p);
     cli_field("c", "%.9g", c);
     cli_field("p*c", "%.4g", p * c);
-    cli_field("self-weight", "at least %.4g, which ensures c >= %.4g",
-              cli_json_number(facts, "least_self_weight"), cli_json_number(facts, "c_bound"));
+    if (c < 1) /* larger self-weights would raise it */
+        cli_field("self-weight", "at least %.4g, which ensures c >= %.4g",
+                  cli_json_number(facts, "least_self_weight"), cli_json_number(facts, "c_bound"));
     if (p > 0)
-        cli_field("tau", "%.0f by the paper, exactly %.0f: iterations that halve any disagreement",
-                  cli_json_number(facts, "tau"), cli_json_number(facts, "tau_exact"));
+        cli_field("tau", "%.0f iterations halve any disagreement; the paper's bound is %.0f",
+                  cli_json_number(facts, "tau_exact"), cli_json_number(facts, "tau"));
     else
         cli_field("tau", "infinite: the nodes never come to agree, so train refuses this network");
     if (cli_json_string(facts, "advice"))
@@ -63,8 +64,10 @@ static int run_network(cli_call *call) {
 const cli_command cli_network = {
     .name = "network",
     .operands = "NETWORK",
-    .purpose = "show how well a network mixes, and find better weights",
+    .purpose = "show how fast a network averages, and find better weights",
     .details = CLI_NETWORKS_HELP
+    "Two numbers from 0 to 1 describe the network, and larger is better. p says how\n"
+    "fast averaging with neighbours brings agreement, and c how little it overshoots.\n"
     "In the worst case, gradient tracking takes iterations in proportion to 1/(p*c).\n"
     "--out writes weights.mtx and report.html.\n\n"
     "Examples:\n"

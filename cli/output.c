@@ -43,6 +43,14 @@ void cli_field(const char *name, const char *format, ...) {
     putchar('\n');
 }
 
+cli_digits cli_significant(double value, int digits) {
+    cli_digits number;
+    int length = snprintf(number.text, sizeof number.text, "%#.*g", digits, value);
+    if (number.text[length - 1] == '.')
+        number.text[length - 1] = '\0';
+    return number;
+}
+
 int cli_text_width(const char *text) {
     int count = 0;
     for (; *text; text++)

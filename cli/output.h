@@ -25,6 +25,12 @@ void cli_print(FILE *stream, const char *format, ...) CLI_PRINTF(2);
 /* One line of a summary on standard output: a name, and its value in an aligned column. */
 void cli_field(const char *name, const char *format, ...) CLI_PRINTF(2);
 
+/* A number to `digits` significant digits, with trailing zeros but no trailing point. */
+typedef struct {
+    char text[32];
+} cli_digits;
+cli_digits cli_significant(double value, int digits);
+
 /* The characters of UTF-8 text, for aligning it: printf pads by bytes. */
 int cli_text_width(const char *text);
 

@@ -90,10 +90,10 @@ static int run_reproduce(cli_call *call) {
 const cli_command cli_reproduce = {
     .name = "reproduce",
     .operands = "[NAME]",
-    .purpose = "test the paper's claims by experiment",
-    .details = "Runs every experiment, or the one called NAME. Each has a prediction, a\n"
-               "measurement and a verdict. The report goes to --out, or else to the folder\n"
-               "trackgrad-reproduce.\n\n"
+    .purpose = "test the claims of the gradient tracking paper by experiment",
+    .details = "The paper is by Koloskova, Lin and Stich (NeurIPS 2021). This runs every\n"
+               "experiment, or the one called NAME. Each has a prediction, a measurement and a\n"
+               "verdict. The report goes to --out, or else to the folder trackgrad-reproduce.\n\n"
                "Examples:\n"
                "  trackgrad reproduce\n"
                "  trackgrad reproduce floor-c --seed 1 --out floors\n",

@@ -7,20 +7,22 @@
 #include "output.h"
 
 typedef struct {
-    const char *key, *header, *format;
+    const char *key, *header;
+    enum { COUNT, DECIMALS, SIGNIFICANT } style;
+    int digits;
 } column;
 
-static const column columns[] = {{"rows", "rows", "%*.10g"},
-                                 {"events", "events", "%*.10g"},
-                                 {"accuracy", "accuracy", "%*.4f"},
-                                 {"auc", "AUC", "%*.4f"},
-                                 {"log_loss", "log loss", "%*.4f"},
-                                 {"brier", "Brier", "%*.4f"},
-                                 {"rmse", "RMSE", "%#*.5g"},
-                                 {"deviance", "deviance", "%#*.5g"},
-                                 {"concordance", "concordance", "%*.4f"},
-                                 {"predicted", "predicted", "%#*.4g"},
-                                 {"observed", "observed", "%#*.4g"}};
+static const column columns[] = {{"rows", "rows", COUNT, 10},
+                                 {"events", "events", COUNT, 10},
+                                 {"accuracy", "accuracy", DECIMALS, 4},
+                                 {"auc", "AUC", DECIMALS, 4},
+                                 {"log_loss", "log loss", DECIMALS, 4},
+                                 {"brier", "Brier", DECIMALS, 4},
+                                 {"rmse", "RMSE", SIGNIFICANT, 5},
+                                 {"deviance", "deviance", SIGNIFICANT, 5},
+                                 {"concordance", "concordance", DECIMALS, 4},
+                                 {"predicted", "predicted", SIGNIFICANT, 4},
+                                 {"observed", "observed", SIGNIFICANT, 4}};
 
 enum { COLUMNS = sizeof columns / sizeof *columns, MOST_SITES = 50 };
 
@@ -34,6 +36,14 @@ static const char *name_of(const json_t *row) {
     return cli_json_string(row, "name") ? cli_json_string(row, "name") : "all";
 }
 
+static cli_digits cell_of(const column *c, double value) {
+    if (c->style == SIGNIFICANT || (c->style == DECIMALS && fabs(value) >= 1e15))
+        return cli_significant(value, c->digits);
+    cli_digits cell;
+    snprintf(cell.text, sizeof cell.text, c->style == COUNT ? "%.*g" : "%.*f", c->digits, value);
+    return cell;
+}
+
 static int larger(int a, int b) {
     return a > b ? a : b;
 }
@@ -45,7 +55,7 @@ static void add_row(table *t, const json_t *row) {
         double value = cli_json_number(row, columns[c].key);
         if (!isnan(value))
             t->widths[c] = larger(larger(t->widths[c], (int)strlen(columns[c].header)),
-                                  snprintf(NULL, 0, columns[c].format, 0, value));
+                                  (int)strlen(cell_of(&columns[c], value).text));
     }
 }
 
@@ -57,7 +67,7 @@ static void print_row(const table *t, const char *name, const json_t *row) {
         if (t->widths[c] > 0 && isnan(value))
             printf("%*s", t->widths[c] + 2, row ? "-" : columns[c].header);
         else if (t->widths[c] > 0)
-            printf(columns[c].format, t->widths[c] + 2, value);
+            printf("%*s", t->widths[c] + 2, cell_of(&columns[c], value).text);
     }
     putchar('\n');
 }
@@ -83,7 +93,8 @@ void cli_print_calibration(const json_t *evaluation) {
     printf("\ncalibration %9s %11s %11s\n", "rows", "predicted", "observed");
     for (size_t b = 0; b < json_array_size(bins); b++) {
         const json_t *bin = json_array_get(bins, b);
-        printf("%-11zu %9.0f %#11.4g %#11.4g\n", b + 1, cli_json_number(bin, "rows"),
-               cli_json_number(bin, "predicted"), cli_json_number(bin, "observed"));
+        printf("%-11zu %9.0f %11s %11s\n", b + 1, cli_json_number(bin, "rows"),
+               cli_significant(cli_json_number(bin, "predicted"), 4).text,
+               cli_significant(cli_json_number(bin, "observed"), 4).text);
     }
 }

@@ -49,7 +49,7 @@ static tgr_status report(const cli_call *call, const tgr_run *run, tgr_error *er
     CLI_TRY(tgr_run_summary(run, &text, error));
     CLI_TRY(cli_take_json(text, call->json, &summary, error));
     if (!call->json)
-        cli_print_train_summary(summary, call->options);
+        cli_print_train_summary(summary, call->options, false);
     cli_print_train_notes(summary);
     json_decref(summary);
     return TGR_OK;
@@ -103,13 +103,15 @@ const cli_command cli_train = {
     .name = "train",
     .operands = "DATA...",
     .purpose = "train a model over a network of nodes",
-    .details = "DATA is CSV, TSV, LIBSVM, a .npy table or a folder in the MNIST layout, plain or\n"
-               "compressed. Several files are one node each. Under mpirun, {rank} in a path\n"
-               "makes each rank read only its own file.\n\n" CLI_NETWORKS_HELP "Examples:\n"
-               "  trackgrad train data.csv --label outcome --network ring:8 --out run\n"
-               "  trackgrad train north.csv south.csv east.csv --test held-out.csv\n"
-               "  trackgrad train --problem quadratic:dim=100,zeta=10 --method dsgd --json\n"
-               "  mpirun -n 4 trackgrad train 'site-{rank}.csv' --out run\n",
+    .details =
+        "DATA is CSV, TSV, LIBSVM, a .npy table or a folder in the MNIST layout, plain or\n"
+        "compressed. A node is one participant in the training. The rows of one file are\n"
+        "dealt to the nodes, and several files are one node each. Under mpirun, {rank} in\n"
+        "a path makes each process read only its own file.\n\n" CLI_NETWORKS_HELP "Examples:\n"
+        "  trackgrad train data.csv --label outcome --network ring:8 --out run\n"
+        "  trackgrad train north.csv south.csv east.csv --test held-out.csv\n"
+        "  trackgrad train --problem quadratic:dim=100,zeta=10 --method dsgd --json\n"
+        "  mpirun -n 4 trackgrad train 'site-{rank}.csv' --out run\n",
     .most_operands = SIZE_MAX,
     .topics = TGR_TOPIC_DATA | TGR_TOPIC_MODEL | TGR_TOPIC_NETWORK | TGR_TOPIC_METHOD |
               TGR_TOPIC_RUN | TGR_TOPIC_CHECKPOINT,

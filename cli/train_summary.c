@@ -13,6 +13,7 @@ enum { MOST_LISTED = 8, MOST_TERMS = 10 };
 typedef struct {
     const char *name;
     int parts;
+    const char *unit; /* of the numbers in a list */
 } line;
 
 static void start_part(line *current) {
@@ -46,7 +47,7 @@ static void add_if_any(line *current, const char *before, const json_t *value, c
         add(current, before, value, after);
 }
 
-/* Adds item `index` of `count` to a list, as "name (number)". Long lists are cut short. */
+/* Adds item `index` of `count` to a list, as "name (3 rows)". Long lists are cut short. */
 static void add_item(line *current, size_t index, size_t count, const char *name,
                      const json_t *number) {
     bool cut = count > MOST_LISTED + 2;
@@ -56,13 +57,14 @@ static void add_item(line *current, size_t index, size_t count, const char *name
     if (cut && index == MOST_LISTED)
         printf("and %zu more", count - index);
     else if (number)
-        cli_print(stdout, "%s (%.0f)", name, json_number_value(number));
+        cli_print(stdout, "%s (%.0f %s%s)", name, json_number_value(number), current->unit,
+                  json_number_value(number) == 1 ? "" : "s");
     else
         cli_print(stdout, "%s", name);
 }
 
 static void print_names(const char *title, const json_t *names, const json_t *counts) {
-    line list = {title, 0};
+    line list = {.name = title, .unit = "row"};
     for (size_t i = 0; i < json_array_size(names); i++) {
         const json_t *item = json_array_get(names, i);
         bool plain = json_is_string(item);
@@ -74,7 +76,7 @@ static void print_names(const char *title, const json_t *names, const json_t *co
 }
 
 static void print_categorical(json_t *columns) {
-    line list = {"categorical", 0};
+    line list = {.name = "categorical", .unit = "level"};
     const char *name = NULL;
     const json_t *categories = NULL;
     size_t index = 0;
@@ -84,9 +86,9 @@ static void print_categorical(json_t *columns) {
     end_line(&list);
 }
 
-static void print_data(const json_t *data) {
-    line size = {"data", 0}, missing = {"missing cells", 0};
-    add(&size, "", json_object_get(data, "rows"), " rows");
+static void print_data(const json_t *data, bool in_study) {
+    line size = {.name = "data"}, missing = {.name = "missing cells"};
+    add(&size, "", json_object_get(data, "rows"), in_study ? " rows at all sites" : " rows");
     add(&size, "", json_object_get(data, "features"), " features");
     add(&size, "read as ", json_object_get(data, "format"), "");
     end_line(&size);
@@ -101,16 +103,17 @@ static void print_data(const json_t *data) {
     add_if_any(&missing, "", json_object_get(data, "filled_cells"), " filled with the mean");
     add_if_any(&missing, "", json_object_get(data, "dropped_rows"), " rows dropped");
     end_line(&missing);
-    print_names("sites", json_object_get(data, "sites"), NULL);
+    print_names(in_study ? "this site" : "sites", json_object_get(data, "sites"), NULL);
 }
 
-static void print_settings(const json_t *summary) {
-    line model = {"model", 0}, network = {"network", 0}, method = {"method", 0};
+static void print_model(const json_t *summary) {
+    line model = {.name = "model"};
     add(&model, "", json_object_get(summary, "model"), "");
-    add(&model, "dimension ", json_object_get(summary, "dimension"), "");
-    add_if_any(&model, "l2 ", json_object_get(summary, "l2"), "");
-    add_if_any(&model, "l1 ", json_object_get(summary, "l1"), "");
-    add_if_any(&model, "nonconvex ", json_object_get(summary, "nonconvex"), "");
+    add(&model, "", json_object_get(summary, "dimension"),
+        cli_json_number(summary, "dimension") == 1 ? " parameter" : " parameters");
+    add_if_any(&model, "l2 penalty ", json_object_get(summary, "l2"), "");
+    add_if_any(&model, "l1 penalty ", json_object_get(summary, "l1"), "");
+    add_if_any(&model, "non-convex penalty ", json_object_get(summary, "nonconvex"), "");
     end_line(&model);
     const json_t *search = json_object_get(summary, "cross_validation");
     if (search)
@@ -118,29 +121,51 @@ static void print_settings(const json_t *summary) {
                   cli_json_string(search, "option"), cli_json_number(search, "penalty"),
                   json_array_size(json_object_get(search, "path")),
                   cli_json_number(search, "folds"), cli_json_number(search, "loss"));
-    add(&network, "", json_object_get(summary, "network"), "");
-    add(&network, "", json_object_get(summary, "weights"), " weights");
-    add(&network, "p ", json_object_get(summary, "p"), "");
-    add(&network, "c ", json_object_get(summary, "c"), "");
-    add(&network, "split ", json_object_get(summary, "split"), "");
-    if (cli_json_number(summary, "ranks") > 1)
+}
+
+/* Newton's method uses exact sums, so weights, steps and batches say nothing about its run. */
+static bool is_newton(const json_t *summary) {
+    return cli_json_string(summary, "newton_step") != NULL;
+}
+
+static void print_network(const json_t *summary, bool in_study) {
+    line network = {.name = "network"};
+    if (in_study)
+        add(&network, "", json_object_get(summary, "nodes"), " sites");
+    else
+        add(&network, "", json_object_get(summary, "network"), "");
+    if (!is_newton(summary)) {
+        add(&network, "", json_object_get(summary, "weights"), " weights");
+        add(&network, "p = ", json_object_get(summary, "p"), "");
+        add(&network, "c = ", json_object_get(summary, "c"), "");
+    }
+    if (!in_study)
+        add(&network, "split ", json_object_get(summary, "split"), "");
+    if (!in_study && cli_json_number(summary, "ranks") > 1)
         add(&network, "", json_object_get(summary, "ranks"), " ranks");
     end_line(&network);
+}
+
+static void print_method(const json_t *summary) {
+    if (is_newton(summary)) {
+        cli_field("method", "%s, on exact sums over all nodes", cli_json_string(summary, "method"));
+        return;
+    }
+    line method = {.name = "method"};
     add(&method, "", json_object_get(summary, "method"), "");
     add(&method, "step ", json_object_get(summary, "step"), "");
     add_if_any(&method, "momentum ", json_object_get(summary, "momentum"), "");
-    add_if_any(&method, "steps by ", json_object_get(summary, "newton_step"), "");
     add_if_any(&method, "warm-up ", json_object_get(summary, "warmup"), "");
     add_if_any(&method, "decay ", json_object_get(summary, "decay"), "");
     add(&method, "batch ", json_object_get(summary, "batch"), "");
-    add_if_any(&method, "preconditioner ", json_object_get(summary, "precondition"), "");
+    add_if_any(&method, "", json_object_get(summary, "precondition"), " preconditioner");
     end_line(&method);
-    line tuning = {"automatic step", 0};
+    line tuning = {.name = "automatic step"};
     if (cli_json_number(summary, "step_changes") > 0) {
         add(&tuning, "began at ", json_object_get(summary, "first_step"), "");
-        add(&tuning, "changes ", json_object_get(summary, "step_changes"), "");
-        add(&tuning, "restarts ", json_object_get(summary, "restarts"), "");
-        add(&tuning, "new preconditioners ", json_object_get(summary, "refreshes"), "");
+        add(&tuning, "revisions ", json_object_get(summary, "step_changes"), "");
+        add_if_any(&tuning, "restarts ", json_object_get(summary, "restarts"), "");
+        add_if_any(&tuning, "new preconditioners ", json_object_get(summary, "refreshes"), "");
     }
     end_line(&tuning);
 }
@@ -158,7 +183,8 @@ static void print_result(const json_t *summary) {
     print_figure("objective", 10, cli_json_number(summary, "objective"));
     print_figure("gap to optimum", 3, cli_json_number(summary, "gap"));
     print_figure("gradient norm", 3, cli_json_number(summary, "gradient_norm"));
-    print_figure("consensus error", 3, cli_json_number(summary, "consensus_error"));
+    if (!is_newton(summary))
+        print_figure("consensus error", 3, cli_json_number(summary, "consensus_error"));
     double accuracy = cli_json_number(summary, "test_accuracy");
     if (!isnan(accuracy))
         cli_field("test accuracy", "%.2f%%", 100 * accuracy);
@@ -174,15 +200,19 @@ static void print_largest(const json_t *terms) {
         if (k == 0)
             printf("\n%11s%s  largest coefficients\n", "estimate",
                    isnan(effect) ? "" : "  per std dev");
-        printf(isnan(effect) ? "%#11.4g" : "%#11.4g  %#11.4g", estimate, effect);
-        cli_print(stdout, "  %s%s%s\n", cli_json_string(term, "term"), class ? ", for " : "",
+        printf("%11s", cli_significant(estimate, 4).text);
+        if (!isnan(effect))
+            printf("  %11s", cli_significant(effect, 4).text);
+        cli_print(stdout, "  %s%s%s\n", cli_json_string(term, "term"), class ? ", for class " : "",
                   class ? class : "");
     }
 }
 
-void cli_print_train_summary(const json_t *summary, const tgr_options *options) {
-    print_data(json_object_get(summary, "data"));
-    print_settings(summary);
+void cli_print_train_summary(const json_t *summary, const tgr_options *options, bool in_study) {
+    print_data(json_object_get(summary, "data"), in_study);
+    print_model(summary);
+    print_network(summary, in_study);
+    print_method(summary);
     putchar('\n');
     print_result(summary);
     bool diverged = strcmp(cli_json_string(summary, "status"), "diverged") == 0;

@@ -4,8 +4,8 @@
 
 #include "command.h"
 
-/* Prints what tgr_run_summary gave. */
-void cli_print_train_summary(const json_t *summary, const tgr_options *options);
+/* Prints what tgr_run_summary gave, or in a study tgr_joint_fit_summary. */
+void cli_print_train_summary(const json_t *summary, const tgr_options *options, bool in_study);
 
 /* Prints its notes and advice on standard error. */
 void cli_print_train_notes(const json_t *summary);

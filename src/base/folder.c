@@ -78,9 +78,7 @@ static tgr_status protect_checkpoint(tgr_folder *folder, const char *name, tgr_e
         return tgr_fail(error, TGR_INVALID,
                         "%s/%s is a checkpoint that this run does not resume. Give %s--overwrite "
                         "to replace it, or another --out",
-                        folder->path, name,
-                        use->kind == TGR_BY_TRAIN && !use->resume ? "--resume to go on from it, "
-                                                                  : "");
+                        folder->path, name, use->could_resume ? "--resume to go on from it, " : "");
     if (!tgr_reserve(&folder->checkpoint, &folder->checkpoint_capacity,
                      folder->checkpoint_count + 1, sizeof file))
         return tgr_no_memory(error);

@@ -20,8 +20,9 @@ typedef struct {
     const tgr_paths *inputs; /* the files that the run read; may be NULL */
     bool overwrite;          /* a checkpoint, or a result of another kind, may be replaced */
     bool resume;
-    int rank;      /* only rank 0 writes the result */
-    bool per_rank; /* each rank has a checkpoint of its own */
+    bool could_resume; /* the option --resume is open to the user, and was not given */
+    int rank;          /* only rank 0 writes the result */
+    bool per_rank;     /* each rank has a checkpoint of its own */
     bool writes_checkpoints;
 } tgr_folder_use;
 

@@ -165,7 +165,7 @@ static void require_same(tgr_checkpoint_file *file, json_t *then, json_t *now) {
     char *new = json_dumps(json_object_get(now, name), JSON_ENCODE_ANY);
     tgr_set_error(&file->failure, TGR_INVALID,
                   "cannot resume from %s: %s was %.200s, and is now %.200s. Use the same data and "
-                  "settings, or start again with --overwrite in place of --resume",
+                  "settings, or start again with --overwrite and no --resume",
                   file->output.path, name, old ? old : "not set", new ? new : "not set");
     free(old);
     free(new);

@@ -98,7 +98,7 @@ void tgr_checkpoint_damaged(tgr_checkpoint_file *file, const char *how) {
     if (!tgr_checkpoint_failed(file))
         tgr_set_error(&file->failure, TGR_INVALID,
                       "the checkpoint %s is corrupt: %s. Restore it from a copy, or start again "
-                      "with --overwrite in place of --resume",
+                      "with --overwrite and no --resume",
                       file->output.path, how);
 }
 

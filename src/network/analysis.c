@@ -120,8 +120,8 @@ static tgr_status advise(const tgr_mixing *mixing, char *advice, size_t size, tg
     TGR_TRY(best_merit(network, &reachable, error));
     if (reachable > CLEARLY_BETTER * now)
         tgr_format(advice, size,
-                   "--weights best raises p*c, which sets the rate of gradient tracking, from %.3g "
-                   "to at least %.3g",
+                   "--weights best raises p*c from %.3g to at least %.3g. That improves the worst "
+                   "case of gradient tracking, though not every problem gains",
                    now, reachable);
     return TGR_OK;
 }

@@ -8,6 +8,14 @@
 
 enum { MOST_LISTED = 500, MOST_DRAWN = 60 };
 
+tgr_number_text tgr_four_digits(double value) {
+    tgr_number_text number;
+    int length = tgr_format(number.text, sizeof number.text, "%#.4g", value);
+    if (number.text[length - 1] == '.')
+        number.text[length - 1] = '\0';
+    return number;
+}
+
 static void add_p_value(tgr_report *report, double p) {
     if (p < 1e-4)
         tgr_report_cell(report, "< 0.0001");
@@ -23,15 +31,17 @@ static void add_coefficient(tgr_report *report, const tgr_coefficient *row, bool
             tgr_report_number(report, NAN, 0);
         return;
     }
-    tgr_report_cell(report, "%#.4g", row->estimate);
-    tgr_report_cell(report, "%#.4g", row->std_error);
-    tgr_report_cell(report, "%#.4g to %#.4g", row->lower, row->upper);
+    tgr_report_cell(report, "%s", tgr_four_digits(row->estimate).text);
+    tgr_report_cell(report, "%s", tgr_four_digits(row->std_error).text);
+    tgr_report_cell(report, "%s to %s", tgr_four_digits(row->lower).text,
+                    tgr_four_digits(row->upper).text);
     tgr_report_cell(report, "%.2f", row->statistic);
     add_p_value(report, row->p_value);
     if (!ratio)
         return;
-    tgr_report_cell(report, "%#.4g", exp(row->estimate));
-    tgr_report_cell(report, "%#.4g to %#.4g", exp(row->lower), exp(row->upper));
+    tgr_report_cell(report, "%s", tgr_four_digits(exp(row->estimate)).text);
+    tgr_report_cell(report, "%s to %s", tgr_four_digits(exp(row->lower)).text,
+                    tgr_four_digits(exp(row->upper)).text);
 }
 
 static void add_inference_forest(tgr_report *report, const tgr_inference *inference) {
@@ -100,10 +110,10 @@ static void add_largest(tgr_report *report, const tgr_run_facts *run) {
                    term->label ? ", for " : "", term->label ? term->label : "");
         rows[k] = (tgr_forest_row){names[k], effect, NAN, NAN};
         tgr_report_cell(report, "%s", names[k]);
-        tgr_report_cell(report, "%#.4g", term->estimate);
+        tgr_report_cell(report, "%s", tgr_four_digits(term->estimate).text);
         if (scaled) {
-            tgr_report_cell(report, "%#.4g", term->deviation);
-            tgr_report_cell(report, "%#.4g", effect);
+            tgr_report_cell(report, "%s", tgr_four_digits(term->deviation).text);
+            tgr_report_cell(report, "%s", tgr_four_digits(effect).text);
         }
     }
     tgr_report_forest(report, "coefficients",

@@ -31,7 +31,7 @@ static void add_row(tgr_report *report, const tgr_known_scores *shown, const cha
         if (shown->fields[c]->role == TGR_SCORE_IS_COUNT || isnan(value))
             tgr_report_number(report, value, 6);
         else
-            tgr_report_cell(report, "%#.4g", value);
+            tgr_report_cell(report, "%s", tgr_four_digits(value).text);
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "comm/study.h"
 #include "data/encoding.h"
 
 json_t *tgr_separating_features(const tgr_run *run) {
@@ -88,7 +89,9 @@ static const char *plain_advice(const tgr_run *run) {
                      "gradient."
                    : "The step is too large: give a smaller --step, or none to have it chosen.";
     if (outcome == TGR_INTERRUPTED && run->job.settings->out)
-        return "To go on, run the same command with --resume.";
+        return tgr_group_is_study(run->job.host.group)
+                   ? "To go on, run the same command again."
+                   : "To go on, run the same command with --resume.";
     return outcome == TGR_NOT_CONVERGED ? advice_on_missed_tolerance(run) : NULL;
 }
 

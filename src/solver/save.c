@@ -34,6 +34,8 @@ static tgr_folder_use use_of(const tgr_run *run) {
                             .inputs = &run->inputs,
                             .overwrite = settings->overwrite,
                             .resume = settings->resume,
+                            .could_resume =
+                                !settings->resume && !tgr_group_is_study(run->job.host.group),
                             .rank = tgr_group_rank(sharers(run)),
                             .per_rank = run->job.per_rank,
                             .writes_checkpoints = settings->checkpoint_every || settings->resume};

@@ -58,6 +58,16 @@ def test_a_key_is_private_and_never_replaced(trackgrad, tmp_path):
     assert trackgrad("key", "south.key").stdout != made.stdout
 
 
+def test_a_site_is_not_told_to_resume_a_checkpoint_of_train(trackgrad, make):
+    train = ("train", "--problem=quadratic:dim=2", "--out=s0")
+    trackgrad(*train, "--checkpoint-every=10")
+    assert "--resume" in trackgrad.refusal(*train)
+    study = make(count=3)
+    study.start_all()
+    assert study.statuses() == [2, 2, 2]
+    assert "--overwrite" in study.said("s0") and "--resume" not in study.said("s0")
+
+
 @pytest.mark.parametrize(("count", "links"), [(4, None), (4, "chain"), (20, None), (20, "chain")])
 def test_every_site_gets_the_pooled_fit(make, tmp_path, count, links):
     study = make(count=count, links=links)

@@ -27,6 +27,8 @@ def test_the_saved_weights_have_the_printed_spectrum(trackgrad, tmp_path):
     again = trackgrad("network", "grid:3x5", "--weights", "out/weights.mtx", "--out", "again")
     assert float(re.search(r"^p +(\S+)", again.stdout, re.M)[1]) == approx(facts["p"])
     assert "--weights best" in trackgrad("network", "torus:4x4").stdout
+    assert "self-weight" in trackgrad("network", "torus:4x4").stdout
+    assert "self-weight" not in trackgrad("network", "torus:4x4", "--weights", "lazy").stdout
 
 
 @pytest.mark.parametrize("side", [7, 40])

@@ -45,7 +45,7 @@ def test_the_summary_shows_what_was_inferred(trackgrad, tmp_path, fruit):
     ripe = (fruit.state == "ripe").sum()
     assert fields["data"].startswith("90 rows, 3 features")
     assert fields["label"] == "state, for classification"
-    assert fields["classes"] == f"hard ({90 - ripe}), ripe ({ripe})"
+    assert fields["classes"] == f"hard ({90 - ripe} rows), ripe ({ripe} rows)"
     assert fields["missing cells"].startswith("2 filled")
     assert fields["model"].startswith("logistic")
     assert fields["status"].startswith("converged after")
@@ -53,6 +53,16 @@ def test_the_summary_shows_what_was_inferred(trackgrad, tmp_path, fruit):
     assert "--out" in fields["files"]
     assert "\x1b" not in result.stderr
     assert set(contents(tmp_path)) == {"fruit.csv"}
+
+
+def test_no_number_ends_in_a_point(trackgrad, tmp_path):
+    rows = "".join(f"{k},{2720 * k + (-1) ** k}\n" for k in range(-20, 22))
+    (tmp_path / "line.csv").write_text("x,y\n" + rows)
+    for extra in (["--l2=0"], ["--inference"]):
+        printed = trackgrad("train", "line.csv", "--test=line.csv", "--out=run", *extra).stdout
+        report = (tmp_path / "run/report.html").read_text()
+        assert " 2720" in printed and " 1360" in printed and ">2720<" in report
+        assert not re.search(r"\d\.(?: |$)", printed, re.M) and not re.search(r"\d\.</td", report)
 
 
 def test_json_and_files_agree(trackgrad, tmp_path, fruit):
