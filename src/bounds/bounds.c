@@ -243,7 +243,11 @@ static tgr_status set_up(evaluation *e, const tgr_problem *problem, bool posed, 
     if (problem->oracle || problem->group)
         return tgr_fail(error, TGR_INVALID, "bounds takes neither a callback nor a group of ranks");
     if (tgr_settings_of(e->options)->l1.value > 0)
-        return tgr_fail(error, TGR_INVALID, "the theorems need a smooth objective, so no --l1");
+        return tgr_fail(error, TGR_INVALID, "the theorems need a smooth objective: give no --l1");
+    if (tgr_settings_of(e->options)->inference)
+        return tgr_fail(error, TGR_INVALID,
+                        "bounds makes no table of coefficients: for a model without a penalty, "
+                        "give --l2 0 in place of --inference");
     // clang-format off
     const char *const changes[] = {
         "method", "gt", "param", NULL,

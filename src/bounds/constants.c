@@ -145,10 +145,13 @@ static tgr_status measure_smoothness(const tgr_run *run, tgr_measured *measured,
     TGR_TRY(tgr_largest_curvatures(run->job.risk, &smoothness, error));
     if (!(smoothness.L_max > 0 && smoothness.L_max < INFINITY))
         return tgr_fail(error, TGR_INVALID, "the features are all zero, or too large to square");
-    /* The logistic loss attains its bound at x = 0. Softmax only approaches its own. */
-    bool attained = run->job.risk->spec.shape.loss->task != TGR_MULTICLASS;
-    measured->L = (tgr_constant){smoothness.L_max, attained ? "exact" : "bound",
-                                 "the largest curvature of any f_i"};
+    static const tgr_constant kinds[] = {
+        [TGR_BOUND_HOLDS] = {0, "bound", "the largest curvature of any f_i"},
+        [TGR_BOUND_ATTAINED] = {0, "exact", "the largest curvature of any f_i"},
+        [TGR_BOUND_TYPICAL] = {0, "estimate",
+                               "the curvature of an f_i near x₀; far away it may be larger"}};
+    measured->L = kinds[run->job.risk->spec.shape.loss->bound_kind];
+    measured->L.value = smoothness.L_max;
     measured->L_mean = smoothness.L_mean;
     measured->L_pooled = smoothness.L;
     return TGR_OK;
@@ -232,8 +235,9 @@ static tgr_status measure_at_optimum(tgr_run *run, const tgr_result *solved, con
     bool unique = run->job.risk->spec.l2 > 0 || measured->mu_at_optimum > 0;
     measured->mu = strong_convexity(run->job.risk, measured->mu_at_optimum);
     measured->zeta = (tgr_constant){heterogeneity(run, x), kind, "the nodes' gradients at x*"};
-    measured->R0 = (tgr_constant){distance, reached && !unique ? "bound" : kind,
-                                  unique ? "‖x*‖, since x₀ = 0" : "the norm of one of the optima"};
+    measured->R0 =
+        (tgr_constant){distance, reached && !unique ? "bound" : kind,
+                       unique ? "‖x* − x₀‖" : "the distance from x₀ to one of the optima"};
     measured->F0 = (tgr_constant){fmax(start - least, 0), kind, "f(x₀) − f*"};
     measured->optimum = least;
     measured->sigma = NO_NOISE;

@@ -6,7 +6,7 @@
 #include "theory/step_rule.h"
 
 /* Sets L, L_max and L_mean from the largest curvature that f and each f_i have anywhere: the top
- * eigenvalue of κ AᵀA/rows + l2, where κ is 1, ¼ or ½ for least squares, logistic or softmax. */
+ * eigenvalue of κ AᵀA/rows + l2, where κ is the loss's `curvature_bound`. */
 tgr_status tgr_largest_curvatures(const tgr_risk *risk, tgr_smoothness *smoothness,
                                   tgr_error *error);
 

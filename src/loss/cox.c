@@ -8,4 +8,5 @@ const tgr_loss tgr_cox_loss = {.name = "cox",
                                .counts_events = true,
                                .ratio = "hazard ratio",
                                .stratified = true,
-                               .curvature_bound = 1};
+                               .curvature_bound = 1,
+                               .bound_kind = TGR_BOUND_TYPICAL};

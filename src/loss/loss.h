@@ -13,6 +13,13 @@ typedef enum {
     TGR_MULTICLASS  /* a score per class; the target is the class's index */
 } tgr_loss_task;
 
+/* How far a loss's bound on its curvature can be trusted. */
+typedef enum {
+    TGR_BOUND_HOLDS,    /* at every z */
+    TGR_BOUND_ATTAINED, /* it holds, and every row reaches it at z = 0 */
+    TGR_BOUND_TYPICAL /* there is no bound for all z, and this is the curvature's scale at z = 0 */
+} tgr_bound_kind;
+
 /* One row, at its current scores. Each array has `outputs` entries. */
 typedef struct {
     const double *score, *derivative;
@@ -42,10 +49,11 @@ typedef struct {
 
     /* Writes h, where the Hessian in z is diag(h), or diag(h) − h hᵀ for TGR_MULTICLASS. */
     void (*curvature)(const tgr_loss_point *at, double *h);
-    double curvature_bound; /* on that Hessian's eigenvalues; at z = 0 if there is none for all z */
-    bool quadratic;         /* the curvature is the same at every z */
-    bool linear_tails;      /* |ℓ′| is at most the parameter */
-    bool of_residual;       /* ℓ depends on z − y alone, so targets may be shifted */
+    double curvature_bound; /* on that Hessian's eigenvalues */
+    tgr_bound_kind bound_kind;
+    bool quadratic;    /* the curvature is the same at every z */
+    bool linear_tails; /* |ℓ′| is at most the parameter */
+    bool of_residual;  /* ℓ depends on z − y alone, so targets may be shifted */
 
     /* The conjugate ℓ*, in the form that does not cancel. Shortens `change` until
      * α = derivative + change is in the domain of ℓ*, and returns a bound on ℓ(z) + ℓ*(α) − αᵀz. */

@@ -42,6 +42,7 @@ const tgr_loss tgr_poisson_loss = {.name = "poisson",
                                    .kernel = TGR_KERNEL_POISSON,
                                    .curvature = curvature,
                                    .curvature_bound = 1,
+                                   .bound_kind = TGR_BOUND_TYPICAL,
                                    .dual_gap = dual_gap,
                                    .setback = setback,
                                    .predict = predict};

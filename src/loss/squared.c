@@ -17,6 +17,7 @@ const tgr_loss tgr_squared_loss = {.name = "least-squares",
                                    .kernel = TGR_KERNEL_SQUARED,
                                    .curvature = curvature,
                                    .curvature_bound = 1,
+                                   .bound_kind = TGR_BOUND_ATTAINED,
                                    .quadratic = true,
                                    .of_residual = true,
                                    .dual_gap = dual_gap};

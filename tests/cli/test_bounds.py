@@ -199,6 +199,25 @@ def test_what_cannot_be_measured_is_not_called_exact(trackgrad, tmp_path):
     )
 
 
+@pytest.mark.parametrize(
+    ("model", "kind"),
+    [
+        (["logistic"], "exact"),
+        (["huber"], "bound"),
+        (["poisson"], "estimate"),
+        (["cox", "--time", "time"], "estimate"),
+    ],
+)
+def test_only_a_curvature_that_is_reached_and_never_passed_is_exact(
+    trackgrad, tmp_path, model, kind
+):
+    rows = "".join(f"{k % 7},{k + 1},{int(k % 3 == 0)}\n" for k in range(40))
+    (tmp_path / "rows.csv").write_text("dose,time,event\n" + rows)
+    bounds = trackgrad.json("bounds", "rows.csv", "--model", *model)
+    assert bounds["origins"]["L"]["kind"] == kind
+    assert "--l2 0" in trackgrad.refusal("bounds", "rows.csv", "--model", *model, "--inference")
+
+
 def test_text_says_what_is_left_out_and_bad_input_is_refused(trackgrad):
     assert "Constants and logarithms are left out" in trackgrad("bounds").stdout
     assert "above L" in trackgrad.refusal("bounds", "--L", 1, "--mu", 2)
