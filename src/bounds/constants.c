@@ -7,104 +7,16 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "bounds/curvature.h"
-#include "model/score.h"
+#include "bounds/spread.h"
 #include "options/changes.h"
 #include "solver/monitor.h"
 #include "solver/probe.h"
 
-enum { SAMPLED_BATCHES = 64, PROBE_ROUNDS = 20 };
+enum { PROBE_ROUNDS = 20 };
 
 static const double MOST_WORK = 3e11; /* multiply-adds spent on the way to x* */
 
 static const tgr_constant NO_NOISE = {0, "exact", "full gradients have no noise"};
-
-static void node_gradient(tgr_run *run, int32_t node, const double *x, tgr_gradient_call call) {
-    call.tile = (tgr_tile){.first = node, .count = 1, .length = run->job.objective->dimension};
-    call.x = x;
-    run->job.objective->operations->gradient(run->job.objective, &call);
-}
-
-/* The ζ at x: the root of (1/n) Σ ‖∇f_i(x) − ∇f(x)‖², by Welford's update. */
-static double heterogeneity(tgr_run *run, const double *x) {
-    double *gradient = run->course.monitor.point, *mean = run->course.monitor.result, squares = 0;
-    run->job.host.kernels->fill(mean, 0, run->job.objective->dimension);
-    for (int32_t i = 0; i < run->job.host.nodes; i++) {
-        node_gradient(run, i, x, (tgr_gradient_call){.gradient = gradient, .exact = true});
-        for (size_t j = 0; j < run->job.objective->dimension; j++) {
-            double step = gradient[j] - mean[j];
-            mean[j] += step / (i + 1);
-            squares += step * (gradient[j] - mean[j]);
-        }
-    }
-    return sqrt(squares / run->job.host.nodes);
-}
-
-/* The largest standard deviation of a node's gradient at x, from batches that are really drawn. */
-static double sampled_noise(tgr_run *run, const double *x) {
-    const tgr_kernels *kernels = run->job.host.kernels;
-    double *exact = run->course.monitor.point, *drawn = run->course.monitor.result, largest = 0;
-    for (int32_t i = 0; i < run->job.host.nodes; i++) {
-        double squares = 0;
-        node_gradient(run, i, x, (tgr_gradient_call){.gradient = exact, .exact = true});
-        for (int batch = 0; batch < SAMPLED_BATCHES; batch++) {
-            node_gradient(run, i, x, (tgr_gradient_call){.gradient = drawn, .iteration = batch});
-            tgr_axpby(kernels, drawn, 1, drawn, -1, exact, run->job.objective->dimension);
-            squares += kernels->dot(drawn, drawn, run->job.objective->dimension);
-        }
-        largest = fmax(largest, squares / SAMPLED_BATCHES);
-    }
-    return sqrt(largest);
-}
-
-/* Σ ‖g_r‖² over a node's rows, where g_r = (the loss's derivatives) ⊗ (the row) is a row's weighted
- * gradient. Uses up the rows' scores. */
-static double row_squares(const tgr_risk *risk, int32_t node, double *scores) {
-    const tgr_kernels *kernels = risk->base.host.kernels;
-    const double *values = risk->table.values;
-    size_t outputs = risk->spec.shape.width[1];
-    tgr_linear shard = tgr_risk_shard(risk, node), one = shard;
-    double sum = 0;
-    one.rows.count = 1;
-    for (size_t k = 0; k < shard.rows.count; k++, one.rows.begin++) {
-        size_t row = tgr_row_number(&shard.rows, k), start = tgr_table_start(&risk->table, row);
-        size_t length = tgr_table_start(&risk->table, row + 1) - start;
-        double *derivatives = scores + row * outputs;
-        if (risk->spec.shape.loss->task == TGR_MULTICLASS)
-            kernels->softmax_derivatives(&one, outputs, derivatives, risk->layers[0].transposed,
-                                         NULL);
-        else
-            kernels->derivatives(&one, derivatives, NULL);
-        sum += kernels->dot(derivatives, derivatives, outputs) *
-               (kernels->dot(values + start, values + start, length) + shard.intercept);
-    }
-    return sum;
-}
-
-/* Raises `*variance` to the largest of a linear model's nodes at x. A batch of b out of m rows,
- * drawn with replacement, has the variance (m Σ ‖g_r‖² − ‖Σ g_r‖²)/b. */
-static tgr_status exact_noise(tgr_run *run, const double *x, double *variance, tgr_error *error) {
-    const tgr_risk *risk = run->job.risk;
-    const tgr_shape *shape = &risk->spec.shape;
-    double *scores = tgr_zeros(risk->table.rows, shape->width[1] * sizeof(double));
-    double *total = run->course.monitor.point;
-    tgr_status status = scores
-                            ? tgr_shape_predict(shape, x, &risk->table, TGR_PREDICT_SCORES,
-                                                run->job.host.threads, scores, &(size_t){0}, error)
-                            : tgr_no_memory(error);
-    for (int32_t i = 0; status == TGR_OK && i < run->job.host.nodes; i++) {
-        size_t rows = tgr_risk_shard(risk, i).rows.count;
-        if (rows <= risk->spec.batch) /* such a node uses all its rows */
-            continue;
-        node_gradient(run, i, x, (tgr_gradient_call){.gradient = total, .exact = true});
-        tgr_axpby(run->job.host.kernels, total, 1, total, -risk->spec.l2, x,
-                  shape->width[0] * shape->width[1]);
-        double spread = (double)rows * row_squares(risk, i, scores) -
-                        run->job.host.kernels->dot(total, total, run->job.objective->dimension);
-        *variance = fmax(*variance, spread / (double)risk->spec.batch);
-    }
-    free(scores);
-    return status;
-}
 
 static void read_quadratic(const tgr_run *run, tgr_measured *measured) {
     const tgr_quadratic_spec *spec = &run->job.quadratic->spec;
@@ -131,9 +43,9 @@ static tgr_status measure_mlp(tgr_run *run, tgr_measured *measured, tgr_error *e
     measured->mu = (tgr_constant){0, "exact", "the model is not convex"};
     measured->sigma = NO_NOISE;
     if (run->job.objective->noisy)
-        measured->sigma = (tgr_constant){sampled_noise(run, run->course.monitor.x), "estimate",
+        measured->sigma = (tgr_constant){tgr_sampled_noise(run, run->course.monitor.x), "estimate",
                                          "the noisiest node's batches at x₀"};
-    measured->zeta = (tgr_constant){heterogeneity(run, run->course.monitor.x), "estimate",
+    measured->zeta = (tgr_constant){tgr_heterogeneity_at(run, run->course.monitor.x), "estimate",
                                     "at x₀, since x* is not known"};
     measured->R0 = (tgr_constant){NAN, "unknown", "x* is not known"};
     measured->F0 = (tgr_constant){now.objective, "bound", "f(x₀), since f* ≥ 0"};
@@ -234,7 +146,8 @@ static tgr_status measure_at_optimum(tgr_run *run, const tgr_result *solved, con
                  "come from the last iterate. A larger --l2 would settle them.");
     bool unique = run->job.risk->spec.l2 > 0 || measured->mu_at_optimum > 0;
     measured->mu = strong_convexity(run->job.risk, measured->mu_at_optimum);
-    measured->zeta = (tgr_constant){heterogeneity(run, x), kind, "the nodes' gradients at x*"};
+    measured->zeta =
+        (tgr_constant){tgr_heterogeneity_at(run, x), kind, "the nodes' gradients at x*"};
     measured->R0 =
         (tgr_constant){distance, reached && !unique ? "bound" : kind,
                        unique ? "‖x* − x₀‖" : "the distance from x₀ to one of the optima"};
@@ -244,8 +157,8 @@ static tgr_status measure_at_optimum(tgr_run *run, const tgr_result *solved, con
     if (!run->job.objective->noisy)
         return TGR_OK;
     double variance = 0;
-    TGR_TRY(exact_noise(run, run->course.monitor.x, &variance, error));
-    TGR_TRY(exact_noise(run, x, &variance, error));
+    TGR_TRY(tgr_exact_noise(run, run->course.monitor.x, &variance, error));
+    TGR_TRY(tgr_exact_noise(run, x, &variance, error));
     measured->sigma =
         (tgr_constant){sqrt(variance), "estimate", "the noisiest node's batches, at x₀ or x*"};
     return TGR_OK;

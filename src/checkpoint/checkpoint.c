@@ -1,75 +1,18 @@
 /* What a checkpoint holds, and how the ranks write and read one together.
  *
- * With shared data there is one file, on rank 0. With per-rank data each rank has its own, and the
- * files must change together: a rank first writes its new file under a second name, and replaces
- * the old one only when all ranks have done so. A stamp tells which files belong together. */
+ * With shared data there is one file, on rank 0. With per-rank data each rank has its own, and
+ * checkpoint/pending.h replaces those together. */
 #include "checkpoint/checkpoint.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/random.h>
-#include <unistd.h>
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/paths.h"
 #include "base/text.h"
 #include "checkpoint/checkpoint_rows.h"
-
-typedef struct {
-    char text[48];
-} file_name;
-
-static file_name name_of(const tgr_checkpoint *checkpoint, bool pending) {
-    file_name name = {"checkpoint.bin"};
-    if (checkpoint->per_rank)
-        snprintf(name.text, sizeof name.text, "checkpoint-%d.%s", tgr_group_rank(checkpoint->group),
-                 pending ? "next" : "bin");
-    return name;
-}
-
-/* Whether all ranks hold the same `value`. */
-static tgr_status all_same(tgr_group *group, double value, bool *same, tgr_error *error) {
-    double ends[2] = {value, -value};
-    TGR_TRY(tgr_group_max(group, ends, 2, error));
-    *same = ends[0] == -ends[1];
-    return TGR_OK;
-}
-
-static double number_in(const json_t *header, const char *name) {
-    return header ? json_number_value(json_object_get(header, name)) : -1;
-}
-
-/* A number in the header of this rank's file; −1 if that is missing or damaged. */
-static double peek(const tgr_checkpoint *checkpoint, bool pending, const char *name) {
-    tgr_checkpoint_file file;
-    json_t *header =
-        tgr_checkpoint_open(&file, checkpoint->folder, name_of(checkpoint, pending).text);
-    double number = number_in(header, name);
-    json_decref(header);
-    tgr_checkpoint_close(&file, NULL);
-    return number;
-}
-
-static tgr_status promote(const tgr_checkpoint *checkpoint, tgr_error *error) {
-    char from[PATH_MAX], to[PATH_MAX];
-    snprintf(from, sizeof from, "%s/%s", checkpoint->folder, name_of(checkpoint, true).text);
-    snprintf(to, sizeof to, "%s/%s", checkpoint->folder, name_of(checkpoint, false).text);
-    return tgr_move_file(from, to, error);
-}
-
-/* Puts the pending files in place if every rank has its new file, under either name. This also
- * completes a change that a kill cut short. */
-static tgr_status settle(const tgr_checkpoint *checkpoint, tgr_error *error) {
-    if (!checkpoint->per_rank)
-        return TGR_OK;
-    double pending = peek(checkpoint, true, "stamp");
-    bool complete = false;
-    TGR_TRY(all_same(checkpoint->group, pending >= 0 ? pending : peek(checkpoint, false, "stamp"),
-                     &complete, error));
-    tgr_status status = complete && pending >= 0 ? promote(checkpoint, error) : TGR_OK;
-    return tgr_group_agree(checkpoint->group, status, error);
-}
+#include "checkpoint/pending.h"
 
 /* What the rows' meaning depends on. A rank's own file also depends on which nodes it runs. */
 static json_t *describe_layout(const tgr_checkpoint *checkpoint) {
@@ -110,15 +53,17 @@ static tgr_status draw_stamp(const tgr_checkpoint *checkpoint, double *stamp, tg
 tgr_status tgr_checkpoint_write(const tgr_checkpoint *checkpoint, int64_t iteration,
                                 const tgr_section *sections, size_t count, tgr_error *error) {
     double stamp = 0;
-    TGR_TRY(settle(checkpoint, error));
+    TGR_TRY(tgr_checkpoint_settle(checkpoint, error));
     TGR_TRY(draw_stamp(checkpoint, &stamp, error));
     bool has_file = tgr_checkpoint_has_file(checkpoint);
     tgr_checkpoint_file file = {0};
     if (has_file) {
         json_t *header = make_header(checkpoint, iteration, stamp, sections, count);
-        tgr_checkpoint_create(&file, checkpoint->folder, name_of(checkpoint, true).text, header);
+        tgr_checkpoint_create(
+            &file, checkpoint->folder,
+            tgr_checkpoint_name(checkpoint, checkpoint->per_rank ? "next" : "bin").text, header);
         json_decref(header);
-        tgr_copy_permissions(tgr_path_in(checkpoint->folder, name_of(checkpoint, false).text).text,
+        tgr_copy_permissions(tgr_checkpoint_path(checkpoint, "bin").text,
                              file.output.draft); /* a pending file is as private as the last */
         for (size_t k = 0; k < count; k++)
             tgr_checkpoint_put(&file, sections[k].values, sections[k].count * sizeof(double));
@@ -127,34 +72,7 @@ tgr_status tgr_checkpoint_write(const tgr_checkpoint *checkpoint, int64_t iterat
     tgr_status status =
         has_file ? tgr_checkpoint_commit(&file, error) : tgr_checkpoint_close(&file, error);
     TGR_TRY(tgr_group_agree(checkpoint->group, status, error));
-    return checkpoint->lagging ? TGR_OK : settle(checkpoint, error);
-}
-
-tgr_held_checkpoints tgr_checkpoints_held(const char *folder) {
-    tgr_checkpoint own = {.folder = folder, .per_rank = true};
-    if (!folder)
-        return (tgr_held_checkpoints){-1, -1};
-    return (tgr_held_checkpoints){(int64_t)peek(&own, false, "iteration"),
-                                  (int64_t)peek(&own, true, "iteration")};
-}
-
-tgr_status tgr_checkpoints_keep(const char *folder, int64_t iteration, tgr_error *error) {
-    tgr_checkpoint own = {.folder = folder, .per_rank = true};
-    tgr_held_checkpoints held = tgr_checkpoints_held(folder);
-    if (iteration >= 0 && held.pending == iteration)
-        return promote(&own, error);
-    if (iteration >= 0 && held.settled != iteration)
-        return tgr_fail(error, TGR_INVALID,
-                        "another site's checkpoint is of iteration %lld, which %s does not have. "
-                        "Give each site the --out that it had, or any site --overwrite to start "
-                        "from the beginning",
-                        (long long)iteration, folder);
-    unlink(tgr_path_in(folder, name_of(&own, true).text).text);
-    if (iteration < 0) {
-        unlink(tgr_path_in(folder, name_of(&own, false).text).text);
-        unlink(tgr_path_in(folder, "checkpoint-0.history").text);
-    }
-    return TGR_OK;
+    return checkpoint->lagging ? TGR_OK : tgr_checkpoint_settle(checkpoint, error);
 }
 
 static void require_same(tgr_checkpoint_file *file, json_t *then, json_t *now) {
@@ -198,7 +116,8 @@ static void read_sections(tgr_checkpoint_file *file, json_t *sizes, tgr_section 
 /* Reads all that comes before the rows. Leaves the iteration and the stamp in `found`. */
 static void read_front(const tgr_checkpoint *checkpoint, tgr_checkpoint_file *file,
                        tgr_section *sections, size_t count, double found[2]) {
-    json_t *header = tgr_checkpoint_open(file, checkpoint->folder, name_of(checkpoint, false).text);
+    json_t *header =
+        tgr_checkpoint_open(file, checkpoint->folder, tgr_checkpoint_name(checkpoint, "bin").text);
     if (!header)
         return;
     json_int_t iteration = 0;
@@ -214,7 +133,7 @@ static void read_front(const tgr_checkpoint *checkpoint, tgr_checkpoint_file *fi
     require_same(file, layout, expected);
     read_sections(file, sizes, sections, count);
     found[0] = (double)iteration;
-    found[1] = number_in(header, "stamp");
+    found[1] = json_number_value(json_object_get(header, "stamp"));
     json_decref(expected);
     json_decref(header);
 }
@@ -258,7 +177,7 @@ static tgr_status read_all(const tgr_checkpoint *checkpoint, tgr_checkpoint_file
     tgr_error *error = &file->failure;
     bool has_file = tgr_checkpoint_has_file(checkpoint);
     double found[2] = {-1, -1};
-    TGR_TRY(settle(checkpoint, error));
+    TGR_TRY(tgr_checkpoint_settle(checkpoint, error));
     if (has_file)
         read_front(checkpoint, file, sections, count, found);
     TGR_TRY(tgr_group_agree(group, error->status, error));
@@ -281,11 +200,11 @@ static tgr_status read_all(const tgr_checkpoint *checkpoint, tgr_checkpoint_file
 tgr_status tgr_checkpoint_version(const tgr_checkpoint *checkpoint, int *version,
                                   tgr_error *error) {
     double found = 0;
-    TGR_TRY(settle(checkpoint, error));
+    TGR_TRY(tgr_checkpoint_settle(checkpoint, error));
     if (tgr_checkpoint_has_file(checkpoint)) {
         tgr_checkpoint_file file;
-        json_t *header =
-            tgr_checkpoint_open(&file, checkpoint->folder, name_of(checkpoint, false).text);
+        json_t *header = tgr_checkpoint_open(&file, checkpoint->folder,
+                                             tgr_checkpoint_name(checkpoint, "bin").text);
         found = header ? file.version : 0;
         json_decref(header);
         tgr_checkpoint_close(&file, NULL);

@@ -9,17 +9,8 @@
 
 #include "base/memory.h"
 #include "base/output.h"
-#include "base/paths.h"
 #include "checkpoint/checkpoint_rows.h"
-
-static tgr_path path_of(const tgr_checkpoint *checkpoint, const char *ending) {
-    char name[48];
-    if (checkpoint->per_rank)
-        snprintf(name, sizeof name, "checkpoint-%d.%s", tgr_group_rank(checkpoint->group), ending);
-    else
-        snprintf(name, sizeof name, "checkpoint.%s", ending);
-    return tgr_path_in(checkpoint->folder, name);
-}
+#include "checkpoint/pending.h"
 
 /* 52 bits, so that a double holds it. */
 static double checksum_after(double checksum, const double *rows, size_t count, size_t columns) {
@@ -33,12 +24,12 @@ static double checksum_after(double checksum, const double *rows, size_t count, 
 /* Drops all that lies past `offset`. A new file gets the checkpoint's permissions. */
 static tgr_status write_at(const tgr_checkpoint *checkpoint, const void *data, size_t bytes,
                            off_t offset, tgr_error *error) {
-    tgr_path file = path_of(checkpoint, "history");
+    tgr_path file = tgr_checkpoint_path(checkpoint, "history");
     const char *path = file.text;
     bool is_new = access(path, F_OK) != 0;
     int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (is_new)
-        tgr_copy_permissions(path_of(checkpoint, "bin").text, path);
+        tgr_copy_permissions(tgr_checkpoint_path(checkpoint, "bin").text, path);
     FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
     bool written =
         stream && ftruncate(descriptor, offset) == 0 && fseeko(stream, offset, SEEK_SET) == 0 &&
@@ -69,7 +60,7 @@ tgr_status tgr_history_file_append(const tgr_checkpoint *checkpoint, tgr_history
 
 static double *read_own(const tgr_checkpoint *checkpoint, const tgr_history_file *file,
                         size_t columns) {
-    FILE *stream = fopen(path_of(checkpoint, "history").text, "rbe");
+    FILE *stream = fopen(tgr_checkpoint_path(checkpoint, "history").text, "rbe");
     struct stat info;
     size_t row_bytes = columns * sizeof(double);
     bool present = stream && fstat(fileno(stream), &info) == 0 &&

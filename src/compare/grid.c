@@ -29,10 +29,6 @@ struct tgr_network *tgr_network_of(const tgr_comparison *comparison, size_t run)
     return choice->networks ? choice->networks[run % comparison->seeds] : choice->network;
 }
 
-const tgr_method_traits *tgr_traits_of(const tgr_comparison *comparison, size_t run) {
-    return tgr_method_traits_of(tgr_choice_of(comparison, run, TGR_VARY_METHOD)->method);
-}
-
 const char *tgr_value_of(const tgr_comparison *comparison, size_t run, const char *option) {
     const tgr_factor *factor = tgr_factor_named(comparison, option);
     return factor ? choice_in(factor, comparison->cells[run / comparison->seeds])->value
@@ -56,7 +52,8 @@ bool tgr_method_uses(const tgr_choice *method, const tgr_factor *factor) {
 }
 
 bool tgr_is_tuned(const tgr_comparison *comparison, size_t run) {
-    return !tgr_traits_of(comparison, run)->newton &&
+    const tgr_method *method = tgr_choice_of(comparison, run, TGR_VARY_METHOD)->method;
+    return !tgr_method_traits_of(method)->newton &&
            strcmp(tgr_choice_of(comparison, run, TGR_VARY_STEP)->value, "tune") == 0;
 }
 

@@ -72,7 +72,6 @@ tgr_factor *tgr_factor_named(const tgr_comparison *comparison, const char *optio
 tgr_choice *tgr_choice_of(const tgr_comparison *comparison, size_t run, size_t factor);
 int64_t tgr_seed_of(const tgr_comparison *comparison, size_t run);
 struct tgr_network *tgr_network_of(const tgr_comparison *comparison, size_t run);
-const tgr_method_traits *tgr_traits_of(const tgr_comparison *comparison, size_t run);
 
 /* The text of an option in a run, or its default. */
 const char *tgr_value_of(const tgr_comparison *comparison, size_t run, const char *option);

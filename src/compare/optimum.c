@@ -19,8 +19,7 @@ static const char *const unset[] = {"weights",   "drop", "absent",    "iteration
 
 /* When nodes count equally, or each is a stratum, the objective depends on which rows they hold. */
 static bool depends_on_split(const tgr_comparison *comparison, size_t run) {
-    const tgr_loss *loss = tgr_loss_named(tgr_value_of(comparison, run, "model"));
-    return (loss && loss->stratified) ||
+    return tgr_names_stratified_loss(tgr_value_of(comparison, run, "model")) ||
            strcmp(tgr_value_of(comparison, run, "weighting"), "nodes") == 0;
 }
 

@@ -69,32 +69,24 @@ static void add_notes(tgr_report *report, const tgr_notes *notes) {
         tgr_report_notice(report, "%s", notes->items[k]);
 }
 
-static void add_fact(tgr_report *report, const char *name, const char *text, double number) {
-    if (!text && isnan(number))
-        return;
-    tgr_report_cell(report, "%s", name);
-    if (text)
-        tgr_report_cell(report, "%s", text);
-    else
-        tgr_report_number(report, number, 12);
-}
-
 static void add_shared_facts(tgr_report *report, const tgr_comparison *comparison,
                              const tgr_aggregate *aggregate) {
+    enum { DIGITS = 12 };
     static const char *const keys[] = {"model", "problem", "rows",      "features", "dimension",
                                        "l2",    "l1",      "nonconvex", "warmup"};
     tgr_report_heading(report, "Common to all runs");
     tgr_report_facts(report);
     for (size_t a = 0; a < aggregate->attribute_count; a++)
-        add_fact(report, aggregate->attributes[a].header,
-                 tgr_shared_text(comparison, &aggregate->attributes[a]), NAN);
+        tgr_report_fact(report, aggregate->attributes[a].header,
+                        tgr_shared_text(comparison, &aggregate->attributes[a]));
     for (size_t k = 0; k < TGR_LENGTH(keys); k++) {
         const json_t *value = tgr_common_value(comparison, keys[k]);
-        add_fact(report, keys[k], json_string_value(value),
-                 json_number_value(value) > 0 ? json_number_value(value) : NAN);
+        tgr_report_fact(report, keys[k], json_string_value(value));
+        if (json_number_value(value) > 0)
+            tgr_report_numeric_fact(report, keys[k], json_number_value(value), DIGITS);
     }
-    add_fact(report, "seeds", NULL, (double)comparison->seeds);
-    add_fact(report, "optimum", NULL, aggregate->optimum);
+    tgr_report_numeric_fact(report, "seeds", (double)comparison->seeds, DIGITS);
+    tgr_report_numeric_fact(report, "optimum", aggregate->optimum, DIGITS);
     add_notes(report, comparison->sample.data_notes);
     add_notes(report, aggregate->notes);
 }

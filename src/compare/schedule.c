@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "comm/collectives.h"
 #include "compare/budget.h"
 #include "compare/check.h"
@@ -13,6 +12,7 @@
 #include "compare/save.h"
 #include "compare/step_search.h"
 #include "data/data.h"
+#include "options/changes.h"
 #include "options/settings.h"
 
 typedef struct {
@@ -75,8 +75,8 @@ static tgr_status do_jobs(schedule *work, tgr_pool_job *job, size_t count, tgr_e
     tgr_comparison *comparison = work->comparison;
     int workers = count_workers(work, count);
     if (!comparison->problem.group)
-        TGR_TRY(tgr_options_set(comparison->options, "threads",
-                                tgr_number(floor((double)work->threads / workers)).text, error));
+        TGR_TRY(tgr_options_set_number(comparison->options, "threads",
+                                       floor((double)work->threads / workers), error));
     return tgr_pool_run(&work->pool, workers, count, job, work, error);
 }
 

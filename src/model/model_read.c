@@ -1,11 +1,10 @@
 /* Reading the model's file, which may come from anyone. */
-#include <limits.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/paths.h"
 #include "io/source.h"
 #include "model/model.h"
 
@@ -181,11 +180,9 @@ static size_t read_more(void *buffer, size_t size, void *context) {
 tgr_status tgr_model_load(const char *path, tgr_model **model, tgr_error *error) {
     *model = NULL;
     struct stat info;
-    char inside[PATH_MAX + 16];
-    if (stat(path, &info) == 0 && S_ISDIR(info.st_mode)) {
-        snprintf(inside, sizeof inside, "%s/model.json", path);
-        path = inside;
-    }
+    tgr_path inside = tgr_path_in(path, "model.json");
+    if (stat(path, &info) == 0 && S_ISDIR(info.st_mode))
+        path = inside.text;
     reader file = {path, NULL, MOST_BYTES, tgr_memory_limit() / 2, TGR_OK, error};
     TGR_TRY(tgr_source_open(path, &file.source, error));
     json_error_t fault;

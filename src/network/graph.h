@@ -42,6 +42,12 @@ static inline int32_t tgr_graph_degree(const tgr_graph *graph, int32_t node) {
     return (int32_t)(graph->first[node + 1] - graph->first[node]);
 }
 
+/* A graph without lists is complete. */
+static inline bool tgr_graph_is_complete(const tgr_graph *graph) {
+    return !graph->first ||
+           tgr_graph_links(graph) == (size_t)graph->nodes * (size_t)(graph->nodes - 1);
+}
+
 /* The link that `node` lists for `neighbour`, or TGR_NO_LINK. */
 size_t tgr_graph_find(const tgr_graph *graph, int32_t node, int32_t neighbour);
 

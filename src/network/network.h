@@ -76,9 +76,4 @@ static inline bool tgr_network_changes(const tgr_network *network) {
     return network->matching || network->frames.count > 1;
 }
 
-static inline bool tgr_graph_is_complete(const tgr_graph *graph) {
-    return !graph->first ||
-           tgr_graph_links(graph) == (size_t)graph->nodes * (size_t)(graph->nodes - 1);
-}
-
 #endif

@@ -33,8 +33,7 @@ static void add_facts(tgr_report *report, const tgr_mixing *mixing, const tgr_an
                  {"The paper's τ", mixing->p > 0 ? tgr_tau(mixing->p) : NAN},
                  {"Exact τ", mixing->p > 0 ? tgr_tau_exact(mixing->p) : NAN}};
     tgr_report_facts(report);
-    tgr_report_cell(report, "Weights");
-    tgr_report_cell(report, "%s", tgr_mixing_rule(mixing));
+    tgr_report_fact(report, "Weights", tgr_mixing_rule(mixing));
     for (size_t k = 0; k < TGR_LENGTH(facts); k++) {
         tgr_report_cell(report, "%s", facts[k].name);
         tgr_report_number(report, facts[k].value, 6);

@@ -145,17 +145,6 @@ void tgr_report_notice(tgr_report *report, const char *format, ...) {
     va_end(arguments);
 }
 
-static void add_own_notes(tgr_report *report, const json_t *object) {
-    const json_t *notes = json_object_get(object, "notes");
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        tgr_report_notice(report, "%s", json_string_value(json_array_get(notes, i)));
-}
-
-void tgr_report_notes(tgr_report *report, const json_t *result) {
-    add_own_notes(report, json_object_get(result, "data"));
-    add_own_notes(report, result);
-}
-
 void tgr_report_table(tgr_report *report, const char *const *headers, size_t columns) {
     if (!report)
         return;
@@ -203,6 +192,20 @@ void tgr_report_number(tgr_report *report, double value, int digits) {
         tgr_report_cell(report, "%.0f", value);
     else
         tgr_report_cell(report, "%.*g", digits, value);
+}
+
+void tgr_report_fact(tgr_report *report, const char *name, const char *text) {
+    if (!text || !*text)
+        return;
+    tgr_report_cell(report, "%s", name);
+    tgr_report_cell(report, "%s", text);
+}
+
+void tgr_report_numeric_fact(tgr_report *report, const char *name, double value, int digits) {
+    if (isnan(value))
+        return;
+    tgr_report_cell(report, "%s", name);
+    tgr_report_number(report, value, digits);
 }
 
 /* Returns whether the figure's SVG should follow. */
@@ -262,9 +265,10 @@ static tgr_status write_figure(const tgr_report *report, const figure *svg, cons
     tgr_output output;
     TGR_TRY(tgr_output_open(&output, folder, svg->name, error));
     fwrite(report->text + svg->start, 1, svg->end - svg->start, output.file);
-    tgr_status status = TGR_OK;
-    if (fflush(output.file) != 0 || ferror(output.file) || rename(output.draft, output.path) != 0)
-        status = tgr_fail(error, TGR_SYSTEM, "cannot write %s: %s", output.path, strerror(errno));
+    tgr_status status =
+        fflush(output.file) == 0 && !ferror(output.file)
+            ? tgr_output_place(&output, error)
+            : tgr_fail(error, TGR_SYSTEM, "cannot write %s: %s", output.path, strerror(errno));
     tgr_output_discard(&output);
     return status;
 }

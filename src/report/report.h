@@ -15,8 +15,6 @@
 #ifndef TGR_REPORT_REPORT_H
 #define TGR_REPORT_REPORT_H
 
-#include <jansson.h>
-
 #include "report/drawing.h"
 #include "report/forest.h"
 #include "report/plot.h"
@@ -42,9 +40,6 @@ void tgr_report_paragraph(tgr_report *report, const char *format, ...) TGR_REPOR
 /* A paragraph that stands out, for a warning or advice. */
 void tgr_report_notice(tgr_report *report, const char *format, ...) TGR_REPORT_FORMAT;
 
-/* A notice for each of the notes of a result: those about its data, and then its own. */
-void tgr_report_notes(tgr_report *report, const json_t *result);
-
 /* Starts a table, which the cells that follow fill row by row, and which any other call ends.
  * `headers` may be NULL. A header that starts with '>' aligns its column right, for numbers. */
 void tgr_report_table(tgr_report *report, const char *const *headers, size_t columns);
@@ -56,6 +51,10 @@ void tgr_report_cell(tgr_report *report, const char *format, ...) TGR_REPORT_FOR
 
 /* A cell with a whole number in full, another to `digits` significant digits, or a dash for NaN. */
 void tgr_report_number(tgr_report *report, double value, int digits);
+
+/* A name and its value in a list of facts. Text that is NULL or empty, or NaN, adds nothing. */
+void tgr_report_fact(tgr_report *report, const char *name, const char *text);
+void tgr_report_numeric_fact(tgr_report *report, const char *name, double value, int digits);
 
 /* Add a numbered figure, which is also saved as `name`.svg. The name is the program's own, of
  * letters, digits and dashes, and unique in the report. Consecutive figures stand side by side. */

@@ -60,26 +60,12 @@ static void add_figures(tgr_report *report, const double *history, size_t rows, 
     }
 }
 
-static void add_text(tgr_report *report, const char *name, const char *text) {
-    if (!text || !*text)
-        return;
-    tgr_report_cell(report, "%s", name);
-    tgr_report_cell(report, "%s", text);
-}
-
-static void add_number(tgr_report *report, const char *name, double value, int digits) {
-    if (isnan(value))
-        return;
-    tgr_report_cell(report, "%s", name);
-    tgr_report_number(report, value, digits);
-}
-
 static void add_metric(tgr_report *report, const double *metrics, tgr_metric metric) {
     char name[64];
     snprintf(name, sizeof name, "%s", tgr_metric_name(metric));
     for (char *underscore = strchr(name, '_'); underscore; underscore = strchr(underscore, '_'))
         *underscore = ' ';
-    add_number(report, name, metrics[metric], metric == TGR_METRIC_OBJECTIVE ? 10 : 4);
+    tgr_report_numeric_fact(report, name, metrics[metric], metric == TGR_METRIC_OBJECTIVE ? 10 : 4);
 }
 
 static void add_result(tgr_report *report, const tgr_result *result) {
@@ -97,11 +83,11 @@ static void add_result(tgr_report *report, const tgr_result *result) {
                                        TGR_METRIC_CONTROL_BYTES,
                                        TGR_METRIC_ROUNDS};
     tgr_report_facts(report);
-    add_text(report, "status", tgr_outcome_name(result->outcome));
-    add_number(report, "iterations", result->metrics[TGR_METRIC_ITERATION], 4);
+    tgr_report_fact(report, "status", tgr_outcome_name(result->outcome));
+    tgr_report_numeric_fact(report, "iterations", result->metrics[TGR_METRIC_ITERATION], 4);
     for (size_t k = 0; k < TGR_LENGTH(shown); k++)
         add_metric(report, result->metrics, shown[k]);
-    add_number(report, "loop seconds", result->loop_seconds, 4);
+    tgr_report_numeric_fact(report, "loop seconds", result->loop_seconds, 4);
 }
 
 static double if_any(double value) {
@@ -111,27 +97,27 @@ static double if_any(double value) {
 static void add_settings(tgr_report *report, const tgr_run_facts *run) {
     const tgr_result *result = &run->result;
     tgr_report_facts(report);
-    add_text(report, "method", result->method);
-    add_text(report, "parameters", run->parameters);
-    add_number(report, "step", result->step, 4);
-    add_text(report, "decay", run->decay);
-    add_text(report, "precondition", result->precondition);
-    add_number(report, "batch", if_any((double)result->batch), 4);
-    add_number(report, "tolerance", result->tolerance, 4);
-    add_text(report, "model", result->model);
-    add_number(report, "l2", result->rows ? result->l2 : NAN, 4);
-    add_number(report, "l1", if_any(result->l1), 4);
-    add_number(report, "dimension", (double)result->dimension, 4);
-    add_text(report, "split", result->split);
-    add_text(report, "network", result->network);
-    add_text(report, "weights", result->weights);
-    add_number(report, "nodes", (double)result->nodes, 4);
-    add_number(report, "p", result->p, 4);
-    add_number(report, "c", result->c, 4);
-    add_text(report, "precision", run->precision);
-    add_number(report, "threads", run->threads, 4);
-    add_number(report, "ranks", run->ranks, 4);
-    add_text(report, "isa", run->isa);
+    tgr_report_fact(report, "method", result->method);
+    tgr_report_fact(report, "parameters", run->parameters);
+    tgr_report_numeric_fact(report, "step", result->step, 4);
+    tgr_report_fact(report, "decay", run->decay);
+    tgr_report_fact(report, "precondition", result->precondition);
+    tgr_report_numeric_fact(report, "batch", if_any((double)result->batch), 4);
+    tgr_report_numeric_fact(report, "tolerance", result->tolerance, 4);
+    tgr_report_fact(report, "model", result->model);
+    tgr_report_numeric_fact(report, "l2", result->rows ? result->l2 : NAN, 4);
+    tgr_report_numeric_fact(report, "l1", if_any(result->l1), 4);
+    tgr_report_numeric_fact(report, "dimension", (double)result->dimension, 4);
+    tgr_report_fact(report, "split", result->split);
+    tgr_report_fact(report, "network", result->network);
+    tgr_report_fact(report, "weights", result->weights);
+    tgr_report_numeric_fact(report, "nodes", (double)result->nodes, 4);
+    tgr_report_numeric_fact(report, "p", result->p, 4);
+    tgr_report_numeric_fact(report, "c", result->c, 4);
+    tgr_report_fact(report, "precision", run->precision);
+    tgr_report_numeric_fact(report, "threads", run->threads, 4);
+    tgr_report_numeric_fact(report, "ranks", run->ranks, 4);
+    tgr_report_fact(report, "isa", run->isa);
 }
 
 void tgr_report_convergence(tgr_report *report, const tgr_run_facts *run) {
