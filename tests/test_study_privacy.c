@@ -354,7 +354,7 @@ static void sizes_and_places_from_other_sites_are_checked(void **state) {
     (void)state;
     /* The first site's layout, whose names must fill its width. */
     forgery.from = 0;
-    assert_forgery_is_refused(false, COLUMNS, "\"width\":6", "\"width\":9", 9);
+    assert_forgery_is_refused(false, COLUMNS, "columns\":6", "columns\":9", 10);
 
     /* North's own layout on its way back. */
     forgery.from = 1;
