@@ -4,11 +4,12 @@ import ctypes
 from typing import Any
 
 from . import _api
-from ._data import Source, pop_extras
+from ._data import Source
 from ._job import Job
 from ._library import Handle, call_for_json, function, is_path
 from ._model import Model, load
 from ._options import Options, check_keywords
+from ._part import pop_extras
 from ._record import Record, notes_of, table
 from ._results import Fit
 

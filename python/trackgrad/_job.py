@@ -4,12 +4,13 @@ import ctypes
 from typing import Any
 
 from . import _api
-from ._data import Source, pop_extras
+from ._data import Source
 from ._group import Group
 from ._library import Callee, Handle, is_path
 from ._network import Network, as_network, one_node_each
 from ._options import Options
 from ._oracle import Oracle
+from ._part import pop_extras
 
 
 class Job:

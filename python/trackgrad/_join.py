@@ -12,7 +12,7 @@ import numpy as np
 
 from . import _api
 from ._arrays import is_frame
-from ._data import Part, existing
+from ._data import existing
 from ._library import (
     Callee,
     Handle,
@@ -26,6 +26,7 @@ from ._library import (
 )
 from ._model import Model
 from ._options import Options, check_keywords
+from ._part import Part
 from ._results import Fit, History
 from ._train import warn_unless_done
 
@@ -65,6 +66,14 @@ def _lay_out(frame: Any, what: str, options: Options) -> Part:
     return Part(frame, None, options, True)
 
 
+def _site_with(name: str, data: Any, options: Options) -> tuple[_api.Site, Part | None]:
+    """A site with its data, and the rows that it points to, which the caller must keep."""
+    if is_path(data):
+        return _api.Site(name=encode(name), path=existing(data)), None
+    rows = _lay_out(data, "the data", options)
+    return _api.Site(name=encode(name), rows=ctypes.pointer(rows.arrays)), rows
+
+
 def _print_news(news: str) -> None:
     print(news, file=sys.stderr, flush=True)
 
@@ -82,12 +91,7 @@ def dry_run(study: Any, data: Any, *, site: str, **options: Any) -> str:
     """Checks a site's limits, and returns a list of what `join` would send. It uses no network."""
     check_keywords("dry_run", options)
     own = Options(options)
-    rows = None if is_path(data) else _lay_out(data, "the data", own)
-    part = _api.Site(
-        name=encode(site),
-        path=None if rows else existing(data),
-        rows=ctypes.pointer(rows.arrays) if rows else None,
-    )
+    part, _kept = _site_with(site, data, own)
     return call_for_text("dry_run", _open_study(study), ctypes.byref(part), own).decode()
 
 
@@ -117,7 +121,7 @@ def join(
     """
     check_keywords("join", options)
     own = Options(options | {"test": existing(test) if is_path(test) else None})
-    rows = None if is_path(data) else _lay_out(data, "the data", own)
+    part, _kept = _site_with(site, data, own)
     test_rows = None if test is None or is_path(test) else _lay_out(test, "`test`", own)
 
     def hear(address: int) -> None:
@@ -125,16 +129,9 @@ def join(
             tell(with_keywords(ctypes.string_at(address).decode(errors="replace")))
 
     listener = Callee(hear)
-    part = _api.Site(
-        name=encode(site),
-        key=existing(key),
-        listen=None if listen is None else encode(listen),
-        path=None if rows else existing(data),
-        rows=ctypes.pointer(rows.arrays) if rows else None,
-        test=ctypes.pointer(test_rows.arrays) if test_rows else None,
-        tell=listener.callback,
-        context=listener.context,
-    )
+    part.key, part.listen = existing(key), None if listen is None else encode(listen)
+    part.test = ctypes.pointer(test_rows.arrays) if test_rows else None
+    part.tell, part.context = listener.callback, listener.context
     try:
         joint = Handle("join", _open_study(study), ctypes.byref(part), own, kind="joint_fit")
     except RuntimeError:

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _api
-from ._data import Part, as_table, existing, needs_columns, pop_extras
+from ._data import existing
 from ._library import Handle, call, call_for_json, call_for_text, encode, function, is_path
 from ._options import Options, check_keywords
+from ._part import Part, as_table, needs_columns, pop_extras
 from ._record import Record, notes_of
 
 _WHOLE = re.compile(r"[+-]?(0|[1-9][0-9]*)")
