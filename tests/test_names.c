@@ -2,7 +2,7 @@
 #include "check.h"
 
 #include "base/memory.h"
-#include "base/text.h"
+#include "base/unicode.h"
 
 static void case_and_the_form_of_an_accent_do_not_count(void **state) {
     (void)state;

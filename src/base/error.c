@@ -15,7 +15,3 @@ void tgr_set_error(tgr_error *error, tgr_status status, const char *format, ...)
     snprintf(error->message, sizeof error->message, "%s", message);
     error->status = status;
 }
-
-const char *tgr_version(void) {
-    return TGR_VERSION;
-}

@@ -8,6 +8,7 @@
 
 #include "base/memory.h"
 #include "base/paths.h"
+#include "base/text.h"
 
 /* Every result also has report.html and its figures. */
 static const struct {
@@ -38,15 +39,8 @@ const char *tgr_first_file(const char *folder, tgr_result_kind kind) {
     return *file;
 }
 
-static bool is_file_of(tgr_result_kind kind, const char *name) {
-    const char *const *file = kinds[kind].files;
-    while (*file && strcmp(*file, name) != 0)
-        file++;
-    return *file != NULL;
-}
-
 bool tgr_may_write(tgr_result_kind kind, const char *name) {
-    return is_file_of(kind, name) || is_like(name, "@(report.html|*.svg)") ||
+    return tgr_is_among(name, kinds[kind].files) || is_like(name, "@(report.html|*.svg)") ||
            tgr_checkpoint_part_of(name) != TGR_NO_CHECKPOINT;
 }
 
@@ -77,7 +71,7 @@ tgr_stored_result tgr_find_result(const char *folder, tgr_result_kind expected) 
 bool tgr_result_includes(const tgr_stored_result *result, const char *name) {
     char link[NAME_MAX + 16]; /* as in a figure's caption */
     snprintf(link, sizeof link, "<a href='%s'>", name);
-    return result->report && (is_file_of(result->kind, name) ||
+    return result->report && (tgr_is_among(name, kinds[result->kind].files) ||
                               (is_like(name, "*.svg") && strstr(result->report, link)));
 }
 

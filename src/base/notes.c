@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/unicode.h"
 
 tgr_notes *tgr_notes_new(void) {
     return tgr_zeros(1, sizeof(tgr_notes));

@@ -1,4 +1,4 @@
-/* Numbers to and from text, whatever the host program's locale; comparing names; JSON helpers. */
+/* Numbers to and from text, whatever the host program's locale; JSON helpers. */
 #ifndef TGR_BASE_TEXT_H
 #define TGR_BASE_TEXT_H
 
@@ -33,27 +33,11 @@ typedef struct {
 } tgr_number_text;
 tgr_number_text tgr_number(double value);
 
+/* Whether `name` is in a list that ends with NULL. */
+bool tgr_is_among(const char *name, const char *const *names);
+
 /* What follows "name:" in `text`; "" if `text` is just the name; otherwise NULL. */
 const char *tgr_after_name(const char *text, const char *name);
-
-/* Whether the bytes are UTF-8, as JSON text must be. */
-bool tgr_is_utf8(const char *text, size_t length);
-
-/* How many of the first bytes are whole characters of UTF-8. */
-size_t tgr_utf8_prefix(const char *text, size_t length);
-
-typedef enum { TGR_EXACT_CASE, TGR_ANY_CASE } tgr_letter_case;
-
-/* The key of a name, to free; NULL means no memory. Two spellings are one name if their keys are
- * equal. The key is Unicode's NFKC form: an accent may be part of its letter or follow it, and
- * wide letters, no-break spaces and invisible characters make no difference. "Zürich" and "Zurich"
- * stay two names. Bytes that are not UTF-8 are their own key.
- *
- * A call allocates, so look a spelling up as it stands first, and make keys only for new ones. */
-char *tgr_name_key(const char *text, size_t length, tgr_letter_case rule);
-
-/* Whether `length` bytes of `text` have the key of `name`, in any case. */
-bool tgr_same_name(const char *text, size_t length, const char *name);
 
 /* A JSON number, or null for NaN and infinities, which JSON lacks. */
 json_t *tgr_json_number(double value);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "comm/liveness.h"
 #include "comm/messages.h"
 #include "comm/study_calls.h"
 

@@ -23,8 +23,4 @@ tgr_status tgr_batch_wait(tgr_group *group, tgr_batch *batch, tgr_error *error);
 /* Gives up on the messages that are left, and empties the batch. */
 void tgr_batch_drop(tgr_group *group, tgr_batch *batch);
 
-/* Sets `error` to `failure`, as that of the given rank. Returns its status. */
-tgr_status tgr_group_blame(const tgr_group *group, int rank, const tgr_error *failure,
-                           tgr_error *error);
-
 #endif

@@ -14,7 +14,7 @@ typedef struct {
 } tgr_route;
 
 /* `linked` has sites × sites entries. Returns false without memory. `hops` is −1 if the links leave
- * a site out. */
+ * a site out, and then `depth` is −1 for the sites that rank 0 cannot reach. */
 bool tgr_route_find(tgr_route *route, const bool *linked, int sites);
 void tgr_route_release(tgr_route *route);
 

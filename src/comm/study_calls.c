@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/text.h"
+#include "base/unicode.h"
 #include "comm/round_state.h"
 
 /* So few numbers cost little in the format that holds any double, and never need a second round. */

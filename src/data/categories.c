@@ -1,5 +1,6 @@
 /* One list of categories per column, and one of classes. */
 #include "base/memory.h"
+#include "base/unicode.h"
 #include "data/category_order.h"
 #include "data/kinds.h"
 #include "data/labels.h"

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "data/date.h"
 #include "loss/loss.h"
 
@@ -256,7 +257,7 @@ unsigned char tgr_orders_ruled_out(tgr_date_order_setting order) {
 
 static bool prepare_by_options(tgr_part *part, const tgr_settings *settings) {
     tgr_choices choices;
-    tgr_header header = {part->name, &part->names, part->width};
+    tgr_header header = tgr_part_header(part);
     bool known = tgr_read_choices(header, settings, &choices, NULL) == TGR_OK;
     if (known)
         part->columns[choices.label].room =

@@ -11,6 +11,10 @@ typedef struct {
     size_t width;
 } tgr_header;
 
+static inline tgr_header tgr_part_header(const tgr_part *part) {
+    return (tgr_header){part->name, &part->names, part->width};
+}
+
 /* The column that `word` names, by its header or its number from 1, or TGR_NO_COLUMN. A name in
  * another case counts only if it fits one column. */
 size_t tgr_find_column(tgr_header header, const char *word, size_t length);

@@ -99,6 +99,11 @@ static inline const char *tgr_site_name(const tgr_draft *draft, size_t site) {
                                : draft->parts[site].name;
 }
 
+/* The columns that all parts have agreed on. */
+static inline tgr_header tgr_draft_header(const tgr_draft *draft) {
+    return (tgr_header){draft->parts[0].name, &draft->encoding->names, draft->encoding->count};
+}
+
 /* A part's column for a field, which it must have. */
 static inline tgr_part_column *tgr_column_of(const tgr_part *part, size_t field) {
     return &part->columns[part->column_of[field]];

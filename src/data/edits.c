@@ -1,6 +1,7 @@
 /* The options `na` and `recode`, which change cells before anything is inferred from them. */
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "data/steps.h"
 #include "data/tallies.h"
 
@@ -31,17 +32,13 @@ typedef struct {
     size_t site_length;
 } target;
 
-static tgr_header header_of(const tgr_draft *draft) {
-    return (tgr_header){draft->parts[0].name, &draft->encoding->names, draft->encoding->count};
-}
-
 static bool find_field(const tgr_draft *draft, const char *name, size_t length, size_t *field) {
     if (length == 1 && *name == '*')
         *field = EVERY_FIELD;
     else if (draft->data->encoding->matrix && tgr_same_name(name, length, "label"))
         *field = draft->encoding->label;
     else
-        return (*field = tgr_find_column(header_of(draft), name, length)) != TGR_NO_COLUMN;
+        return (*field = tgr_find_column(tgr_draft_header(draft), name, length)) != TGR_NO_COLUMN;
     return true;
 }
 
@@ -78,7 +75,7 @@ static tgr_status refuse_item(const tgr_draft *draft, const char *option, const 
                               const char *item, size_t length, char mark, tgr_error *error) {
     size_t name = strcspn(item, (char[]){mark, '@', '\0'}), column = 0;
     if (name < length)
-        TGR_TRY(tgr_require_column(header_of(draft), option, item, name, &column, error));
+        TGR_TRY(tgr_require_column(tgr_draft_header(draft), option, item, name, &column, error));
     return tgr_fail(error, TGR_INVALID, "--%s takes %s, not '%s'", option, form,
                     tgr_show(item, length).text);
 }

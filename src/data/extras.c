@@ -20,8 +20,8 @@ static tgr_status find_column(const tgr_draft *draft, tgr_part *part, tgr_extra 
     *column = field == TGR_NO_COLUMN ? TGR_NO_COLUMN : part->column_of[field];
     if (!name || draft->purpose == TGR_TO_TRAIN || part->is_matrix)
         return TGR_OK;
-    tgr_header header = {part->name, &part->names, part->width};
-    tgr_header trained = {part->name, &draft->encoding->names, draft->encoding->count};
+    tgr_header header = tgr_part_header(part);
+    tgr_header trained = tgr_draft_header(draft);
     if (field == TGR_NO_COLUMN || tgr_find_column(trained, name, strlen(name)) != field)
         return tgr_require_column(header, option, name, strlen(name), column, error);
     return TGR_OK;
@@ -123,34 +123,6 @@ tgr_status tgr_drop_weightless_rows(tgr_draft *draft, tgr_error *error) {
         TGR_TRY(status);
     }
     return TGR_OK;
-}
-
-/* A few heavy rows would stand out in the sums. Kish's (Σw)²/Σw² says how many rows really count.
- */
-tgr_status tgr_protect_weights(tgr_draft *draft, tgr_error *error) {
-    if (draft->min_count == 1 || !draft->data->weight)
-        return TGR_OK;
-    const tgr_data *data = draft->data;
-    size_t sites = TGR_MAX(data->sites, 1);
-    double *sums = tgr_zeros(2 * sites, sizeof *sums);
-    if (!sums)
-        return tgr_no_memory(error);
-    for (size_t r = 0; r < data->table.rows; r++) {
-        double *own = sums + 2 * (data->site ? (size_t)data->site[r] : 0);
-        own[0] += data->weight[r];
-        own[1] += data->weight[r] * data->weight[r];
-    }
-    size_t s = 0;
-    while (s < sites && (sums[2 * s] == 0 || round(sums[2 * s] * sums[2 * s] / sums[2 * s + 1]) >=
-                                                 (double)draft->min_count))
-        s++;
-    free(sums);
-    if (s == sites)
-        return TGR_OK;
-    return tgr_fail(error, TGR_INVALID,
-                    "fewer rows than --min-count %zu hold nearly all of a site's weight, so its "
-                    "sums would give them away: '%s'. Trim the weights, or lower --min-count",
-                    draft->min_count, tgr_show_string(tgr_site_name(draft, s)).text);
 }
 
 tgr_status tgr_encode_extras(tgr_draft *draft, tgr_error *error) {

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "data/majority.h"
 #include "data/split.h"
 
 /* Moving rows out of a fold can leave another group too small. A fold that has not settled after so
@@ -56,15 +57,13 @@ static double value_at(const tgr_data *data, size_t row, size_t column) {
                : data->target[row];
 }
 
-/* The value that at least half of the rows have, by Boyer and Moore's vote; else NaN. */
+/* The value that at least half of the rows have, or else NaN. */
 static double usual_value(const dealer *d, size_t column) {
-    double value = NAN;
-    size_t lead = 0, rows = 0;
-    for (size_t i = 0; i < d->count; i++) {
-        double own = value_at(d->data, d->rows[i], column);
-        value = lead == 0 ? own : value;
-        lead = own == value ? lead + 1 : lead - 1;
-    }
+    tgr_vote ballot = {0};
+    for (size_t i = 0; i < d->count; i++)
+        tgr_cast_votes(&ballot, value_at(d->data, d->rows[i], column), 1);
+    double value = ballot.value;
+    size_t rows = 0;
     for (size_t i = 0; i < d->count; i++)
         rows += value_at(d->data, d->rows[i], column) == value;
     return 2 * rows >= d->count ? value : NAN;

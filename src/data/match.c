@@ -18,7 +18,7 @@ static tgr_status restate_for_table(tgr_draft *draft, const tgr_part *part, tgr_
     if (!encoding)
         return tgr_no_memory(error);
     const char *label = draft->settings->label;
-    tgr_header header = {part->name, &part->names, part->width};
+    tgr_header header = tgr_part_header(part);
     size_t column = label && width > features && !part->labels_apart
                         ? tgr_find_column(header, label, strlen(label))
                         : part->width - 1;

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "data/date.h"
 
 /* Keeping a number's spelling costs several times as much as reading it. So a column that nothing
@@ -303,8 +304,7 @@ void tgr_part_count_kinds(const tgr_part *part, size_t column, size_t cells[TGR_
 size_t tgr_part_first_row(const tgr_part *part, size_t column, size_t word) {
     const tgr_part_column *owner = &part->columns[column];
     size_t row = 0;
-    while (row + 1 < part->rows &&
-           tgr_cell_entry(owner, *tgr_part_cell(part, row, column)) != &owner->entries[word])
+    while (row + 1 < part->rows && tgr_part_entry(part, row, column) != &owner->entries[word])
         row++;
     return row;
 }

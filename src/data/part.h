@@ -116,6 +116,10 @@ static inline tgr_entry *tgr_cell_entry(const tgr_part_column *column, double ce
                                                              : NULL;
 }
 
+static inline tgr_entry *tgr_part_entry(const tgr_part *part, size_t row, size_t column) {
+    return tgr_cell_entry(&part->columns[column], *tgr_part_cell(part, row, column));
+}
+
 /* Whether a word of a text column is a name, and no mark for a missing cell. */
 static inline bool tgr_is_present(const tgr_entry *entry) {
     return entry->reading.kind > TGR_CELL_MARKER;

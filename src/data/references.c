@@ -6,7 +6,7 @@
 /* The field that `length` bytes name, which may be that of the site intercepts; or NULL. */
 static tgr_field *field_named(const tgr_draft *draft, const char *name, size_t length) {
     tgr_encoding *encoding = draft->encoding;
-    tgr_header header = {draft->parts[0].name, &encoding->names, encoding->count};
+    tgr_header header = tgr_draft_header(draft);
     size_t f = encoding->matrix ? TGR_NO_COLUMN : tgr_find_column(header, name, length);
     bool sites = f == TGR_NO_COLUMN ? length == 4 && memcmp(name, "site", 4) == 0
                                     : encoding->fields[f].role == TGR_SITE;

@@ -93,7 +93,7 @@ static tgr_status refuse_extra_columns(const tgr_draft *draft, const tgr_part *p
 
 tgr_status tgr_choose_roles(tgr_draft *draft, tgr_error *error) {
     const tgr_encoding *encoding = draft->encoding;
-    tgr_header header = {draft->parts[0].name, &encoding->names, encoding->count};
+    tgr_header header = tgr_draft_header(draft);
     if (encoding->matrix)
         TGR_TRY(refuse_column_options(draft, error));
     TGR_TRY(tgr_read_choices(header, draft->settings, &draft->choices, error));

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/unicode.h"
 
 enum { ESCAPE_SIZE = 4 };
 

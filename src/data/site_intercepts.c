@@ -113,10 +113,7 @@ static tgr_status place_part(tgr_draft *draft, size_t p, size_t **next, tgr_erro
     for (size_t r = 0; r < part->rows; r++) {
         if (part->dropped[r])
             continue;
-        const tgr_entry *entry =
-            by_column ? tgr_cell_entry(tgr_column_of(part, field),
-                                       *tgr_part_cell(part, r, part->column_of[field]))
-                      : NULL;
+        const tgr_entry *entry = by_column ? tgr_part_entry(part, r, part->column_of[field]) : NULL;
         **next =
             entry && tgr_is_present(entry) && entry->place >= 0 ? (size_t)entry->place : common;
         unknown += *(*next)++ == TGR_NO_WORD;
@@ -146,7 +143,7 @@ static tgr_status check_finite(const tgr_draft *draft, tgr_error *error) {
     const tgr_data *data = draft->data;
     const tgr_loss *loss = tgr_loss_named(draft->settings->model);
     size_t kinds = data->classes ? data->classes : loss && loss->counts_events;
-    size_t cells = kinds * TGR_MAX(data->sites, 1), k = 0;
+    size_t cells = kinds * tgr_site_count(data), k = 0;
     bool *seen = tgr_zeros(cells, sizeof *seen);
     if (!seen)
         return tgr_no_memory(error);

@@ -22,8 +22,7 @@ static tgr_status number_rows(tgr_draft *draft, tgr_part *part, tgr_error *error
     if (!part->site)
         return tgr_no_memory(error);
     for (size_t r = 0; r < part->rows; r++) {
-        const tgr_entry *entry =
-            tgr_cell_entry(&part->columns[column], *tgr_part_cell(part, r, column));
+        const tgr_entry *entry = tgr_part_entry(part, r, column);
         part->site[r] = entry && tgr_is_present(entry) ? entry->place : -1;
         if (part->site[r] >= 0 || draft->purpose == TGR_TO_TRAIN)
             continue;

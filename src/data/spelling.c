@@ -9,6 +9,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "data/safe_text.h"
 
 bool tgr_matches_by_value(tgr_reading reading, tgr_matching rule) {

@@ -5,10 +5,7 @@
 #include "data/cell.h"
 #include "data/words.h"
 
-/* A short code has at most this many bytes, as "m" and "NY" have. */
-enum { TGR_LONGEST_CODE = 2 };
-
-/* Longer words are compared in any case under every rule. */
+/* Words longer than TGR_LONGEST_CODE are compared in any case under every rule. */
 typedef enum {
     TGR_MATCH_VALUE, /* of version-1 models: numbers as doubles, and short codes in their case */
     TGR_MATCH_LOOSE, /* 1, 1.0 and true are one, and so are m and M */

@@ -17,12 +17,13 @@ tgr_step tgr_list_sites, tgr_check_sites;                           /* sites.c *
 tgr_step tgr_screen_rows, tgr_offer_sums, tgr_choose_means;         /* missing.c */
 tgr_step tgr_offer_labels, tgr_choose_task;                         /* labels.c */
 tgr_step tgr_mark_positives, tgr_check_positives;                   /* positive.c */
-tgr_step tgr_protect_matrices, tgr_protect_cells;                   /* privacy.c */
+tgr_step tgr_protect_matrices;                                      /* privacy_matrix.c */
+tgr_step tgr_protect_cells, tgr_protect_weights;                    /* privacy.c */
 tgr_step tgr_protect_gaps, tgr_protect_classes, tgr_protect_labels; /* privacy.c */
 tgr_step tgr_offer_profiles;                                        /* profiles.c */
 tgr_step tgr_compare_sites;                                         /* disagreement.c */
 tgr_step tgr_drop_weightless_rows, tgr_find_extras;                 /* extras.c */
-tgr_step tgr_encode_extras, tgr_protect_weights;                    /* extras.c */
+tgr_step tgr_encode_extras;                                         /* extras.c */
 tgr_step tgr_offer_events, tgr_check_events;                        /* events.c */
 tgr_step tgr_offer_site_names, tgr_choose_site_intercepts;          /* site_intercepts.c */
 tgr_step tgr_place_rows_at_sites, tgr_add_site_intercepts;          /* site_intercepts.c */

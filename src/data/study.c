@@ -13,8 +13,7 @@ bool tgr_is_named(const tgr_choices *choices, size_t column) {
 
 static tgr_status own_choices(const tgr_draft *draft, const tgr_part *part, tgr_choices *choices,
                               tgr_error *error) {
-    return tgr_read_choices((tgr_header){part->name, &part->names, part->width}, draft->settings,
-                            choices, error);
+    return tgr_read_choices(tgr_part_header(part), draft->settings, choices, error);
 }
 
 tgr_status tgr_named_columns(const tgr_draft *draft, const tgr_part *part, json_t **names,

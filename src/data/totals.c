@@ -66,7 +66,7 @@ static bool mark_words(tgr_part *part) {
 /* The row's first word whose `place` is at least `least`, or NULL. */
 static const tgr_entry *find_word(const tgr_part *part, size_t row, int least) {
     for (size_t c = 0; c < part->width; c++) {
-        const tgr_entry *entry = tgr_cell_entry(&part->columns[c], *tgr_part_cell(part, row, c));
+        const tgr_entry *entry = tgr_part_entry(part, row, c);
         if (entry && entry->place >= least)
             return entry;
     }

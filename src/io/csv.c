@@ -1,6 +1,6 @@
 /* CSV and TSV files. Plain cells are parsed where they lie, without splitting the line first. */
 #include "base/memory.h"
-#include "base/text.h"
+#include "base/unicode.h"
 #include "data/columns.h"
 #include "data/number.h"
 #include "data/totals.h"
@@ -139,9 +139,8 @@ static tgr_status read_row(reader *r, tgr_error *error) {
 }
 
 static bool repeats_header(const reader *r, const char *line) {
-    static const char byte_order_mark[] = "\xef\xbb\xbf"; /* which each joined file may have had */
-    if (*line == *byte_order_mark && strncmp(line, byte_order_mark, 3) == 0)
-        line += 3;
+    if (*line == *TGR_BYTE_ORDER_MARK && strncmp(line, TGR_BYTE_ORDER_MARK, 3) == 0)
+        line += 3; /* each of the files that were joined may have had one */
     return r->header && *line == *r->header && strncmp(line, r->header, r->header_length) == 0 &&
            tgr_is_line_end(line[r->header_length]) && (*line < '0' || *line > '9');
 }

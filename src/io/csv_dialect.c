@@ -2,7 +2,7 @@
 #include "io/csv_dialect.h"
 
 #include "base/memory.h"
-#include "base/text.h"
+#include "base/unicode.h"
 #include "io/csv_sample.h"
 
 enum { FEWEST_ROWS = 3, LONG_RUN = 6, MANY_ROWS = 20 };

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
-#include "base/text.h"
+#include "base/unicode.h"
 #include "data/build.h"
 #include "io/data_readers.h"
 #include "io/foreign.h"

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/text.h"
+#include "base/unicode.h"
 
 enum { MOST_HEADINGS = 8, NO_COLUMN = 1000 };
 

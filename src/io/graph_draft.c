@@ -6,7 +6,7 @@
 #include <xxhash.h>
 
 #include "base/memory.h"
-#include "base/text.h"
+#include "base/unicode.h"
 
 typedef struct {
     char text[24];

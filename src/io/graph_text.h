@@ -8,9 +8,6 @@
 
 enum { TGR_MOST_GRAPH_BYTES = 256 << 20, TGR_MOST_ID_BYTES = 1000 };
 
-/* Ids of at most this many bytes are codes, whose case always counts. */
-enum { TGR_LONGEST_CODE = 2 };
-
 /* A whole file in memory, as UTF-8. Readers may write into it. */
 typedef struct {
     const char *path;

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/text.h"
+#include "base/unicode.h"
 
 enum {
     BLOCK = 128 << 10,     /* stays in cache from the read to the parse */
@@ -154,7 +154,7 @@ tgr_status tgr_window_open(tgr_text_window *window, tgr_source *source, const ch
     if (strcasecmp(encoding, "UTF-8") != 0)
         TGR_TRY(start_decoder(window, error));
     TGR_TRY(tgr_window_extend(window, error));
-    if (strncmp(window->at, "\xef\xbb\xbf", 3) == 0)
+    if (strncmp(window->at, TGR_BYTE_ORDER_MARK, 3) == 0)
         window->at += 3;
     return TGR_OK;
 }

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "base/unicode.h"
 #include "method/builtin.h"
 #include "method/syntax.h"
 

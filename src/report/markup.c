@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/unicode.h"
 
 void tgr_markup(FILE *file, const char *format, ...) {
     char text[512];

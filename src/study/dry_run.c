@@ -45,9 +45,7 @@ static tgr_status describe_fit(tgr_group *group, const tgr_options *options, con
 static tgr_status rehearse(const tgr_study *study, const tgr_site *site, const tgr_options *options,
                            FILE *log, tgr_error *error) {
     int number = 0;
-    TGR_TRY(tgr_study_find_site(study, site->name, &number, error));
-    if (!site->path == !site->rows)
-        return tgr_fail(error, TGR_INVALID, "give the site's data as a file or as rows");
+    TGR_TRY(tgr_study_find_site(study, site, &number, error));
     tgr_group *group = NULL;
     tgr_data *data = NULL;
     TGR_TRY(tgr_group_on_channel(NULL, NULL, 0, 1, 1, &group, error));

@@ -101,9 +101,7 @@ static tgr_status choose_port(const tgr_member *member, tgr_address *port, tgr_e
 tgr_status tgr_member_open(tgr_member *member, const tgr_study *study, const tgr_site *site,
                            const tgr_options *own, tgr_error *error) {
     *member = (tgr_member){.study = study, .site = site};
-    TGR_TRY(tgr_study_find_site(study, site->name, &member->number, error));
-    if (!site->path == !site->rows)
-        return tgr_fail(error, TGR_INVALID, "give a site's data as either a file or rows");
+    TGR_TRY(tgr_study_find_site(study, site, &member->number, error));
     TGR_TRY(tgr_study_options(study, own, &member->options, error));
     const tgr_settings *settings = tgr_settings_of(member->options);
     tgr_address port;

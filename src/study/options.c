@@ -16,18 +16,13 @@ static const char *const own_options[] = {
 static const char *const own_files[] = {"test", "out", "resume", "overwrite", NULL};
 
 /* The sites are the nodes, and their links are the network. */
-static const char *const settled[] = {"network",         "network-format", "network-separator",
-                                      "exact-node-case", "directed",       "split",
-                                      "problem",         "at-site",        NULL};
+static const char *const fixed_by_links[] = {
+    "network",         "network-format", "network-separator",
+    "exact-node-case", "directed",       "split",
+    "problem",         "at-site",        NULL};
 
 /* Sites start whenever they like, and an outage may last all night. */
 static const char default_timeout[] = "86400";
-
-static bool is_among(const char *name, const char *const *names) {
-    while (*names && strcmp(*names, name) != 0)
-        names++;
-    return *names != NULL;
-}
 
 static bool is_list(const char *name) {
     for (size_t k = 0; k < tgr_option_count; k++)
@@ -54,10 +49,10 @@ static tgr_status set_option(tgr_options *options, const char *key, const json_t
     snprintf(name, sizeof name, "%s", key);
     for (char *bar = name; (bar = strchr(bar, '_'));) /* as Python spells it */
         *bar = '-';
-    if (is_among(name, own_files))
+    if (tgr_is_among(name, own_files))
         return tgr_fail(error, TGR_INVALID, "each site gives --%s for itself, not in the study",
                         name);
-    if (is_among(name, settled))
+    if (tgr_is_among(name, fixed_by_links))
         return tgr_fail(error, TGR_INVALID,
                         "a study has no option '%s': its sites are the nodes, and its links are "
                         "the network",
@@ -101,7 +96,7 @@ tgr_status tgr_take_study_options(tgr_study *study, json_t *given, tgr_error *er
 /* A list of the site's own comes after the study's, and any other value replaces the study's. */
 static tgr_status add_own_option(const tgr_options *own, const char *name, tgr_options *options,
                                  tgr_error *error) {
-    if (!is_among(name, own_options) && !is_among(name, own_files))
+    if (!tgr_is_among(name, own_options) && !tgr_is_among(name, own_files))
         return tgr_fail(error, TGR_INVALID,
                         "--%s must be the same at all sites, so it belongs in the study", name);
     return tgr_options_set(options, name, tgr_options_get(own, name), error);

@@ -18,8 +18,9 @@ struct tgr_study {
 /* A site's number, or −1. */
 int tgr_site_number(const tgr_roster *roster, const char *name);
 
-/* The number of the site that a process says it is. `name` may be NULL, which is refused. */
-tgr_status tgr_study_find_site(const tgr_study *study, const char *name, int *site,
+/* Checks that a process names a site of the study and gives its data, and finds the site's number.
+ */
+tgr_status tgr_study_find_site(const tgr_study *study, const tgr_site *site, int *number,
                                tgr_error *error);
 
 #endif

@@ -4,7 +4,10 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/text.h"
+#include "base/unicode.h"
 #include "comm/round.h"
+#include "comm/route.h"
 #include "comm/tls/keys.h"
 #include "study/options.h"
 #include "study/terms.h"
@@ -16,10 +19,7 @@ static const char *unknown_key(json_t *object, const char *const *known) {
     const char *key = NULL;
     const json_t *value = NULL;
     json_object_foreach(object, key, value) {
-        const char *const *each = known;
-        while (*each && strcmp(*each, key) != 0)
-            each++;
-        if (!*each)
+        if (!tgr_is_among(key, known))
             return key;
     }
     return NULL;
@@ -100,22 +100,19 @@ static tgr_status take_link(tgr_roster *roster, json_t *link, tgr_error *error) 
 }
 
 static tgr_status check_connected(const tgr_roster *roster, tgr_error *error) {
-    bool reached[TGR_MOST_SITES] = {true};
-    int queue[TGR_MOST_SITES] = {0};
-    for (int next = 0, count = 1; next < count; next++)
-        for (int site = 0; site < roster->count; site++)
-            if (!reached[site] && tgr_are_linked(roster, queue[next], site)) {
-                reached[site] = true;
-                queue[count++] = site;
-            }
-    for (int site = 0; site < roster->count; site++)
-        if (!reached[site])
-            return tgr_fail(
-                error, TGR_INVALID,
-                "no links lead from %s to %s. Add a link, which needs an address at one "
-                "of its ends",
-                roster->names[0], roster->names[site]);
-    return TGR_OK;
+    tgr_route route;
+    if (!tgr_route_find(&route, roster->linked, roster->count))
+        return tgr_no_memory(error);
+    int site = 0;
+    while (site < roster->count && route.depth[site] >= 0)
+        site++;
+    tgr_route_release(&route);
+    if (site == roster->count)
+        return TGR_OK;
+    return tgr_fail(error, TGR_INVALID,
+                    "no links lead from %s to %s. Add a link, which needs an address at one of "
+                    "its ends",
+                    roster->names[0], roster->names[site]);
 }
 
 static tgr_status take_links(tgr_roster *roster, const json_t *links, tgr_error *error) {
@@ -157,12 +154,11 @@ static tgr_status take_document(tgr_study *study, tgr_error *error) {
 
 static tgr_status parse(const char *source, const char *text, size_t length, tgr_study **study,
                         tgr_error *error) {
-    static const char mark[] = "\xEF\xBB\xBF"; /* Windows editors put it first */
     *study = NULL;
     if (length > MOST_STUDY_BYTES)
         return tgr_fail(error, TGR_INVALID, "%s is past the limit of %d MB for a study", source,
                         MOST_STUDY_BYTES >> 20);
-    size_t skipped = length >= 3 && memcmp(text, mark, 3) == 0 ? 3 : 0;
+    size_t skipped = length >= 3 && memcmp(text, TGR_BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
     tgr_study *made = tgr_zeros(1, sizeof *made);
     if (!made)
         return tgr_no_memory(error);

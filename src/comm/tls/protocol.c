@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/unicode.h"
 
 tgr_status tgr_protocol_start(tgr_protocol *protocol, const tgr_roster *roster, int own,
                               tgr_error *error) {
