@@ -90,7 +90,7 @@ static void derivatives_match_differences(void) {
             assert_near(entry, (above[l] - below[l]) / (2 * DIFFERENCE), 1e-7);
             row_sum += fabs(entry);
         }
-        bool unbounded = loss->counts_events && score[0] > 0;
+        bool unbounded = loss->bound_kind == TGR_BOUND_TYPICAL && score[0] > 0;
         assert_true(unbounded || row_sum <= loss->curvature_bound * (1 + 1e-12)); /* Gershgorin */
     }
 }
@@ -101,6 +101,8 @@ static void flags_are_true(void) {
     loss->curvature(&at, h);
     if (loss->quadratic)
         assert_near(h[0], loss->curvature_bound, 0);
+    if (loss->variance_is_mean)
+        assert_near(h[0], loss->predict(score, 1), 1e-9 * h[0]);
     if (!loss->of_residual)
         return;
     target += 7;

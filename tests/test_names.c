@@ -1,7 +1,8 @@
-/* Which spellings are one name, and which bytes are UTF-8. */
+/* Which spellings are one name, which bytes are UTF-8, and lists of names. */
 #include "check.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "base/unicode.h"
 
 static void case_and_the_form_of_an_accent_do_not_count(void **state) {
@@ -36,10 +37,24 @@ static void a_bad_byte_is_found_wherever_it_is(void **state) {
     }
 }
 
+static void a_list_of_names_is_joined_and_cut_at_its_end(void **state) {
+    (void)state;
+    char list[12] = "";
+    tgr_append(list, sizeof list, ", ", "%s", "ring");
+    assert_string_equal(list, "ring");
+    tgr_append(list, sizeof list, ", ", "%.1f", 0.5);
+    assert_string_equal(list, "ring, 0.5");
+    for (int k = 0; k < 2; k++) {
+        tgr_append(list, sizeof list, " and ", "%s", "torus");
+        assert_string_equal(list, "ring, 0.5 a");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(case_and_the_form_of_an_accent_do_not_count),
         cmocka_unit_test(a_bad_byte_is_found_wherever_it_is),
+        cmocka_unit_test(a_list_of_names_is_joined_and_cut_at_its_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -70,7 +70,7 @@ TGR_API tgr_status tgr_data_from_arrays_like(const tgr_arrays *part, const tgr_e
                                              struct tgr_group *group, tgr_data **data,
                                              tgr_error *error);
 
-/* Gives up the caller's share; runs keep their own. NULL is fine. */
+/* Gives up the caller's reference; runs keep their own. NULL is fine. */
 TGR_API void tgr_data_free(tgr_data *data);
 
 TGR_API size_t tgr_data_rows(const tgr_data *data);     /* in this process */

@@ -8,7 +8,7 @@
 
 enum { TGR_CALIBRATION_BINS = 10 };
 
-/* Rows with like predictions: their mean prediction, and their mean label. */
+/* Rows with similar predictions: their mean prediction, and their mean label. */
 typedef struct {
     size_t rows;
     double predicted, observed;

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     const tgr_coefficient *coefficients; /* the intercept, and then the features in order */
     size_t count;
-    bool robust;               /* the standard errors are the sandwich's */
+    bool robust;               /* the standard errors are sandwich estimates (HC0) */
     double degrees_of_freedom; /* of Student's t; infinite if the statistic is taken as normal */
     const char *ratio;         /* what exp(estimate) is, such as "odds ratio"; may be NULL */
     const char *const *warnings;

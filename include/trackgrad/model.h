@@ -73,8 +73,9 @@ TGR_API tgr_status tgr_model_predict(const tgr_model *model, const tgr_data *dat
                                      tgr_prediction kind, const tgr_options *options,
                                      double *result, tgr_error *error);
 
-/* Holds `values`, as TGR_PREDICT_VALUES gave them for `data`, against its labels: the accuracy as a
- * fraction, or for regression the root mean squared error. NaN if the data has no labels. */
+/* Compares `values`, as TGR_PREDICT_VALUES gave them for `data`, with its labels: the accuracy as a
+ * fraction, or for regression the root mean squared error. NaN if the data has no labels, or has
+ * survival times. */
 TGR_API double tgr_prediction_quality(const tgr_data *data, const double *values);
 
 #endif

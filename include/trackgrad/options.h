@@ -35,8 +35,8 @@ TGR_API tgr_status tgr_options_copy(const tgr_options *options, tgr_options **co
 TGR_API void tgr_options_free(tgr_options *options);
 
 /* Sets an option from text, as the command line would. A switch takes "true" or "false", and a
- * NULL value restores the default. Setting a list (`ignore`, `features`, `categorical`, `param`)
- * adds to it. */
+ * NULL value restores the default. Setting a list adds to it. The lists are `ignore`, `features`,
+ * `categorical`, `numeric`, `reference`, `na`, `recode` and `param`. */
 TGR_API tgr_status tgr_options_set(tgr_options *options, const char *name, const char *value,
                                    tgr_error *error);
 

@@ -86,7 +86,7 @@ typedef enum {
     TGR_METRIC_SECONDS,
     TGR_METRIC_ROUNDS,    /* sequential hops over links: exchanges, and the routes of global sums */
     TGR_METRIC_GRADIENTS, /* of single rows, over all nodes */
-    TGR_METRIC_METHOD_ROUNDS, /* the two above without what a numeric step spends on stopping */
+    TGR_METRIC_METHOD_ROUNDS, /* the two above, without the checks of a run with a given step */
     TGR_METRIC_METHOD_GRADIENTS,
     TGR_METRIC_MEAN_NODE_ACCURACY, /* of each node's own x on the test set: see `test-nodes` */
     TGR_METRIC_WORST_NODE_ACCURACY,
@@ -165,8 +165,8 @@ typedef struct {
 
     const char *precondition;                  /* "none", "diagonal" or "full" */
     double step, first_step;                   /* before any decay: the last one, and the first */
-    int64_t step_changes, restarts, refreshes; /* by the automatic step; a refresh renews P */
-    double loop_seconds, train_seconds;        /* the second with the set-up */
+    int64_t step_changes, restarts, refreshes; /* by the automatic step; see docs/training.md */
+    double loop_seconds, train_seconds;        /* the second includes the set-up */
     double momentum; /* the last that the automatic step chose; 0 for none */
 } tgr_result;
 

@@ -76,8 +76,10 @@ static tgr_status settle_constants(evaluation *e, const tgr_constants *given, tg
                             json_pack("{ssss}", "kind", constant->kind, "how", constant->origin));
     }
     if (found->mu.value > found->L.value * (1 + 1e-9))
-        return tgr_fail(error, TGR_INVALID, "mu (%s) cannot be above L (%s)",
-                        tgr_number(found->mu.value).text, tgr_number(found->L.value).text);
+        return tgr_fail(
+            error, TGR_INVALID,
+            "mu (%s) cannot be above L (%s), since they are the least and the largest curvature",
+            tgr_number(found->mu.value).text, tgr_number(found->L.value).text);
     set_number(e->result, "mu_at_optimum", found->mu_at_optimum);
     set_number(e->result, "optimum", found->optimum);
     if (!isnan(given->L))
@@ -224,7 +226,9 @@ static tgr_status add_setting(const evaluation *e, bool posed, tgr_error *error)
                                        "intercept", "l2",      "split", "batch", "data"};
     const tgr_mixing *mixing = e->run->job.mixing;
     if (mixing->changing || !mixing->symmetric)
-        return tgr_fail(error, TGR_INVALID, "the theorems need a fixed, undirected network");
+        return tgr_fail(error, TGR_INVALID,
+                        "the theorems need a fixed, undirected network: give one without one-way "
+                        "links, changes, --drop or --absent");
     json_t *training = tgr_training_json(e->run);
     for (size_t k = 0; k < (!posed ? 1 : e->run->job.risk ? TGR_LENGTH(keys) : 3); k++)
         if (json_object_get(training, keys[k]))
@@ -241,7 +245,9 @@ static tgr_status add_setting(const evaluation *e, bool posed, tgr_error *error)
 /* Sets the run up as `train` would. Without a problem, the least one stands in for the network. */
 static tgr_status set_up(evaluation *e, const tgr_problem *problem, bool posed, tgr_error *error) {
     if (problem->oracle || problem->group)
-        return tgr_fail(error, TGR_INVALID, "bounds takes neither a callback nor a group of ranks");
+        return tgr_fail(error, TGR_INVALID,
+                        "bounds measures data or --problem in one process, so it takes neither a "
+                        "callback nor a group of ranks");
     if (tgr_settings_of(e->options)->l1.value > 0)
         return tgr_fail(error, TGR_INVALID, "the theorems need a smooth objective: give no --l1");
     if (tgr_settings_of(e->options)->inference)

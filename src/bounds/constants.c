@@ -56,7 +56,9 @@ static tgr_status measure_smoothness(const tgr_run *run, tgr_measured *measured,
     tgr_smoothness smoothness;
     TGR_TRY(tgr_largest_curvatures(run->job.risk, &smoothness, error));
     if (!(smoothness.L_max > 0 && smoothness.L_max < INFINITY))
-        return tgr_fail(error, TGR_INVALID, "the features are all zero, or too large to square");
+        return tgr_fail(
+            error, TGR_INVALID,
+            "L cannot be measured, because the features are all zero, or too large to square");
     static const tgr_constant kinds[] = {
         [TGR_BOUND_HOLDS] = {0, "bound", "the largest curvature of any f_i"},
         [TGR_BOUND_ATTAINED] = {0, "exact", "the largest curvature of any f_i"},

@@ -45,7 +45,9 @@ static tgr_status draw_stamp(const tgr_checkpoint *checkpoint, double *stamp, tg
     if (!checkpoint->per_rank)
         return TGR_OK;
     if (tgr_group_rank(checkpoint->group) == 0 && getrandom(&bits, sizeof bits, 0) < 0)
-        return tgr_fail(error, TGR_SYSTEM, "cannot stamp the checkpoint: %s", strerror(errno));
+        return tgr_fail(error, TGR_SYSTEM,
+                        "cannot draw the random number that marks a set of checkpoints: %s",
+                        strerror(errno));
     *stamp = (double)(bits >> 12);
     return tgr_group_broadcast(checkpoint->group, stamp, sizeof *stamp, error);
 }
@@ -147,10 +149,11 @@ static tgr_status check_together(const tgr_checkpoint_file *file, const double f
                         "rank needs the folder that it wrote",
                         file->output.path);
     if (found[0] != newest[0] || found[1] != newest[1])
-        return tgr_fail(error, TGR_INVALID,
-                        "cannot resume: %s, at iteration %.0f, was not written together with the "
-                        "other ranks' checkpoints",
-                        file->output.path, found[0]);
+        return tgr_fail(
+            error, TGR_INVALID,
+            "cannot resume: %s, at iteration %.0f, was not written together with the "
+            "other ranks' checkpoints. Give each rank the folder that it wrote in the same run",
+            file->output.path, found[0]);
     return TGR_OK;
 }
 

@@ -15,12 +15,12 @@ typedef struct {
     size_t count;
 } tgr_section;
 
-/* What a checkpoint is of. */
+/* Where a checkpoint lies, and how to reach the nodes' state that it holds. */
 typedef struct {
     const char *folder;
     tgr_group *group;
-    bool per_rank;    /* the data is per rank, so no file system is shared */
-    bool lagging;     /* a site's own: the new file stays pending until the next is written */
+    bool per_rank; /* the data is per rank, so no file system is shared */
+    bool lagging;  /* for a site of a study: the new file stays pending until the next is written */
     json_t *identity; /* names to strings: all that must not change between writing and reading */
     int32_t nodes, local_count;
     const int32_t *local_node; /* the numbers of this rank's nodes */
@@ -34,8 +34,9 @@ typedef struct {
 tgr_status tgr_checkpoint_write(const tgr_checkpoint *checkpoint, int64_t iteration,
                                 const tgr_section *sections, size_t count, tgr_error *error);
 
-/* The sites of a study write their checkpoints alone, and some sum lies between any two. So no site
- * is more than one ahead, and as each keeps its last two, all have one in common.
+/* The sites of a study write their checkpoints without waiting for each other. But all take part in
+ * a sum between one checkpoint and the next, so no site is more than one ahead. Each keeps its last
+ * two, and so all have one in common.
  *
  * The iterations of the two in a site's folder, which may be NULL; −1 for one that is missing. */
 typedef struct {

@@ -141,10 +141,10 @@ static json_t *get_header(tgr_checkpoint_file *file) {
     tgr_checkpoint_get(file, text, first.header_bytes);
     get_checksum(file);
     if (!tgr_checkpoint_failed(file) && (first.version < 1 || first.version > current.version))
-        tgr_set_error(
-            &file->failure, TGR_INVALID,
-            "the checkpoint %s has format version %u, and this trackgrad reads versions 1 to %u",
-            file->output.path, first.version, current.version);
+        tgr_set_error(&file->failure, TGR_INVALID,
+                      "the checkpoint %s has format version %u, and this trackgrad reads versions "
+                      "1 to %u: resume with the trackgrad that wrote it",
+                      file->output.path, first.version, current.version);
     file->version = (int)first.version;
     json_t *header =
         tgr_checkpoint_failed(file) ? NULL : json_loadb(text, first.header_bytes, 0, NULL);

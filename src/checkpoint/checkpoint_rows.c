@@ -9,6 +9,7 @@
 
 enum { WINDOW_BYTES = 1 << 20 };
 
+/* The rank that runs a node, and the node's index there. */
 typedef struct {
     int32_t rank, local;
 } home;

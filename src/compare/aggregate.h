@@ -9,7 +9,7 @@ extern const tgr_record_status tgr_statuses_by_severity[TGR_RECORD_STATUS_COUNT]
 
 typedef struct {
     char *label, *legend;     /* see tgr_label_of */
-    size_t run;               /* that speaks for it */
+    size_t run;               /* that represents it */
     tgr_record_status status; /* the worst among its runs */
     size_t counts[TGR_RECORD_STATUS_COUNT];
     const char *reason; /* of a refusal, or NULL; it belongs to the comparison */
@@ -23,7 +23,7 @@ typedef struct {
     tgr_attribute *attributes;
     size_t attribute_count;
     bool known[TGR_METRIC_COUNT]; /* whether any setting has a median */
-    tgr_metric measure;           /* the error that tells most */
+    tgr_metric measure;           /* the error that tables and figures show */
     double optimum;               /* NaN unless all runs have the same */
     tgr_notes *notes;             /* the comparison's, and then each of its runs' once */
 } tgr_aggregate;

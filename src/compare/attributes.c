@@ -11,7 +11,7 @@
 static const struct {
     const char *key, *header, *option;
     const char *phrase; /* what a legend puts before it */
-    const char *plain;  /* the value that goes without saying */
+    const char *plain;  /* the usual value, which a legend leaves out */
 } facts[TGR_FACT_COUNT] = {
     [TGR_FACT_WEIGHTS] = {"weights_used", "weights used", "", "weights ", "metropolis"},
     [TGR_FACT_BATCH] = {"batch", "batch", "batch", "batch ", ""},
@@ -173,7 +173,7 @@ static void add_step(phrases *list, const tgr_comparison *comparison, size_t run
     }
 }
 
-/* So is a preconditioner. */
+/* A preconditioner also changes the published recursion, so it too is always named. */
 static void add_fact(phrases *list, const tgr_comparison *comparison,
                      const tgr_attribute *attribute, size_t run) {
     const char *text = tgr_attribute_text(comparison, attribute, run);
@@ -193,7 +193,8 @@ char *tgr_legend_of(const tgr_comparison *comparison, const tgr_attribute *attri
         return NULL;
     for (size_t a = 0; a < count; a++) {
         const tgr_attribute *attribute = &attributes[a];
-        if (attribute->fact == TGR_FACT_PARAMETERS) /* the method's name stands for its defaults */
+        if (attribute->fact ==
+            TGR_FACT_PARAMETERS) /* those that were given are factors, and the rest are defaults */
             continue;
         if (attribute->fact < TGR_FACT_COUNT)
             add_fact(&list, comparison, attribute, run);

@@ -8,7 +8,7 @@
 typedef struct {
     const char *key, *header; /* for files, and for people */
     const tgr_factor *factor; /* that sets it; may be NULL */
-    tgr_fact fact;            /* that tells what a run made of it, or TGR_FACT_COUNT */
+    tgr_fact fact;            /* the value that a run chose for it, or TGR_FACT_COUNT */
     bool shown;               /* it differs between settings, so tables have a column for it */
 } tgr_attribute;
 
@@ -20,7 +20,7 @@ tgr_attribute *tgr_list_attributes(const tgr_comparison *comparison, size_t *cou
 const char *tgr_attribute_text(const tgr_comparison *comparison, const tgr_attribute *attribute,
                                size_t run);
 
-/* The run that speaks for a setting: the first that began. */
+/* The run that represents a setting: the first that began. */
 size_t tgr_sample_run_of(const tgr_comparison *comparison, size_t setting);
 
 /* The text of an attribute that is not shown, or NULL if it is not worth a mention. */

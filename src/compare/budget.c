@@ -112,7 +112,8 @@ int64_t tgr_budget_of(const tgr_comparison *comparison, size_t run, double toler
     if (has_no_limits(comparison, run))
         return TGR_MIN(tuning_budget(comparison),
                        follows ? comparison->followers_budget : INT64_MAX);
-    /* Ever smaller steps bring such a method ever closer to a tolerance, ever more slowly. */
+    /* An inexact method gets closer to the tolerance with a smaller step, and takes longer. Without
+     * a limit, the search would go on lowering the step. */
     bool unbounded =
         tolerance > 0 && !is_exact(comparison, run) && is_automatic(comparison, run, "iterations");
     return unbounded ? MOST_BUDGET : 0;

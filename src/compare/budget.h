@@ -8,7 +8,8 @@
 tgr_status tgr_find_exact_methods(tgr_comparison *comparison, tgr_error *error);
 
 /* A method that stops short of the optimum never meets the default tolerance. Unless the user sets
- * a limit, its runs come last, with a budget that follows from those of the exact methods. */
+ * a limit, its runs are followers: they come last, and get as many iterations as the longest run of
+ * an exact method took. */
 bool tgr_follows_exact_runs(const tgr_comparison *comparison, size_t run);
 void tgr_set_followers_budget(tgr_comparison *comparison);
 

@@ -81,7 +81,8 @@ tgr_status tgr_comparison_new(const tgr_problem *problem, const tgr_options *opt
     if (seeds < 1 || seeds > TGR_MOST_RUNS)
         return tgr_fail(error, TGR_INVALID, "a comparison takes 1 to %d seeds", TGR_MOST_RUNS);
     if (TGR_GIVEN(options, checkpoint_every) || tgr_settings_of(options)->resume)
-        return tgr_fail(error, TGR_INVALID, "a comparison has no checkpoints");
+        return tgr_fail(error, TGR_INVALID,
+                        "a comparison has no checkpoints: give no --checkpoint-every or --resume");
     tgr_comparison *made = tgr_zeros(1, sizeof *made);
     if (!made)
         return tgr_no_memory(error);
@@ -156,13 +157,15 @@ static char *new_label(const tgr_factor *factor, const char *wanted) {
 static tgr_status check_room(const tgr_comparison *comparison, size_t seeds, double growth,
                              tgr_error *error) {
     if (comparison->cells)
-        return tgr_fail(error, TGR_INVALID, "the comparison has already run");
+        return tgr_fail(error, TGR_INVALID, "the comparison has already run: make a new one");
     double runs = (double)seeds;
     for (size_t f = 0; f < comparison->factor_count; f++)
         runs *= fmax(1, (double)comparison->factors[f].count);
     runs = round(runs * growth);
     if (runs > TGR_MOST_RUNS)
-        return tgr_fail(error, TGR_INVALID, "a comparison is limited to %d runs", TGR_MOST_RUNS);
+        return tgr_fail(error, TGR_INVALID,
+                        "a comparison is limited to %d runs: give fewer values or seeds",
+                        TGR_MOST_RUNS);
     return TGR_OK;
 }
 
@@ -292,7 +295,8 @@ tgr_status tgr_comparison_add(tgr_comparison *comparison, const char *name, cons
                         "a comparison reads its files once and has one folder, so --%s cannot vary",
                         name);
     if (comparison->problem.oracle && strcmp(name, "precision") == 0)
-        return tgr_fail(error, TGR_INVALID, "a gradient function has one precision");
+        return tgr_fail(error, TGR_INVALID,
+                        "a gradient function has one precision, so --precision cannot vary");
     if (strcmp(name, "seed") == 0)
         return add_seeds(comparison, value, error);
     if (strcmp(name, "param") == 0)

@@ -96,9 +96,12 @@ static tgr_status check_use(const tgr_comparison *comparison, const tgr_factor *
     if (factor->parameter)
         return tgr_fail(error, TGR_INVALID, "--param %s: none of the methods has this parameter",
                         factor->parameter);
-    return factor->count > 1 ? tgr_fail(error, TGR_INVALID, "none of the methods takes --%s",
-                                        factor->option->name)
-                             : TGR_OK;
+    return factor->count > 1
+               ? tgr_fail(
+                     error, TGR_INVALID,
+                     "none of the methods takes --%s, so its values would all give the same runs",
+                     factor->option->name)
+               : TGR_OK;
 }
 
 static tgr_status fill_in(tgr_comparison *comparison, tgr_error *error) {
@@ -116,7 +119,7 @@ static tgr_status fill_in(tgr_comparison *comparison, tgr_error *error) {
 
 tgr_status tgr_complete_grid(tgr_comparison *comparison, tgr_error *error) {
     if (comparison->cells)
-        return tgr_fail(error, TGR_INVALID, "the comparison has already run");
+        return tgr_fail(error, TGR_INVALID, "the comparison has already run: make a new one");
     if (!comparison->problem.data && comparison->factors[TGR_VARY_SPLIT].count > 1)
         return tgr_fail(error, TGR_INVALID,
                         "there are no rows to split: only data has splits to compare");

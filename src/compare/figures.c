@@ -81,7 +81,8 @@ static size_t coloured_factor(const tgr_comparison *comparison) {
     return chosen;
 }
 
-/* Where they suffice, colours tell that factor, and dashes tell the rest. */
+/* If there are enough of them, colours stand for the values of that factor, and dashes for the
+ * other factors. */
 static void choose_styles(figure_set *set) {
     const tgr_comparison *comparison = set->comparison;
     size_t factor = coloured_factor(comparison);

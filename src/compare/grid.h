@@ -7,7 +7,8 @@
 #include "method/method.h"
 #include "trackgrad/compare.h"
 
-/* Every comparison has these factors, in the order in which results show them. Any others follow.
+/* A factor is an option whose values are compared. Every comparison has these standing factors, in
+ * the order in which results show them. Any others follow.
  */
 enum {
     TGR_VARY_METHOD,

@@ -52,7 +52,7 @@ static void write_number(FILE *file, double value, double spread, int digits) {
     fputc('$', file);
 }
 
-/* A page is narrow, so of the measures of error only the most telling one is shown. */
+/* A page is narrow, so of the measures of error only the aggregate's `measure` is shown. */
 static bool is_shown(const tgr_aggregate *aggregate, const tgr_result_column *column) {
     bool measures = column->metric >= TGR_METRIC_OBJECTIVE && column->metric <= TGR_METRIC_GAP;
     return column->use >= TGR_COLUMN_COST && aggregate->known[column->metric] &&

@@ -91,7 +91,8 @@ tgr_status tgr_compute_optimum(tgr_comparison *comparison, size_t run,
     }
     tgr_run_free(solve);
     tgr_options_free(options);
-    /* The model is not convex, or the runs will be refused too, and say why. */
+    /* A refusal is no error here. Either the model is not convex, or its runs will be refused too
+     * and give the reason. */
     return status == TGR_INVALID ? TGR_OK : status;
 }
 

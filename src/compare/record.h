@@ -35,7 +35,7 @@ typedef struct {
     tgr_record_status status;
     char *reason;                /* of a refusal */
     double optimum;              /* NaN if it is unknown */
-    bool optimum_missed;         /* it was looked for in vain */
+    bool optimum_missed;         /* a central solve did not reach it */
     char *facts[TGR_FACT_COUNT]; /* "" where one does not apply */
     double *history;
     size_t rows;

@@ -15,11 +15,13 @@
 #include "report/markup.h"
 #include "solver/run.h"
 
-/* A curve has the most points if measuring them takes less than the run, or than FREE_WORK
- * multiply-adds. A noisy trial is judged by the mean of the last few of its own. */
+/* A curve has from LEAST_POINTS to MOST_POINTS: as many as can be measured for the cost of the run
+ * itself, or for FREE_WORK multiply-adds. A trial of fixed length logs TRIAL_POINTS, and is judged
+ * by the mean of the last few. */
 static const double LEAST_POINTS = 40, MOST_POINTS = 100, TRIAL_POINTS = 20, FREE_WORK = 1e9;
-static const double SPARSE_POINTS =
-    25; /* of the solver's own, which are dense where a curve bends */
+
+/* Fewer of the solver's own rows are enough, because they are dense where a curve bends. */
+static const double SPARSE_POINTS = 25;
 
 /* Up to so many nodes are tested one by one at the end, unless the user says otherwise. */
 enum { MOST_TESTED_NODES = 1024 };
@@ -69,8 +71,8 @@ static tgr_status run_through(task *t, double length, tgr_error *error) {
     return tgr_advance_to(t->run, INT64_MAX, t->hook, error);
 }
 
-/* A run that stops by its tolerance has no known length. If it has left too few rows, it was short
- * beside its limit or the cost of measuring, and is done again. */
+/* A run that stops by its tolerance has no known length. If it ends with too few rows for a curve,
+ * it is done again, now that its length is known. */
 static tgr_status run_with_curve(task *t, tgr_error *error) {
     double limit = (double)tgr_settings_of(t->options)->iterations.value;
     TGR_TRY(run_through(t, t->problem.oracle ? 0 : limit, error));
@@ -193,7 +195,7 @@ tgr_status tgr_do_run(tgr_comparison *comparison, size_t run, const tgr_progress
         status = keep_run(record, &t, error);
     else if (status == TGR_INVALID)
         status = keep_refusal(record, &t, error);
-    else if (status == TGR_CALLBACK && t.run && !t.problem.oracle) /* which may have failed */
+    else if (status == TGR_CALLBACK && t.run && !t.problem.oracle) /* the oracle may have failed */
         status = keep_stopped_run(record, &t, error);
     tgr_run_free(t.run);
     tgr_options_free(t.options);

@@ -85,7 +85,8 @@ static tgr_status save(const tgr_comparison *comparison, const char *path, const
 tgr_status tgr_comparison_save(const tgr_comparison *comparison, const char *folder,
                                const char *command, tgr_error *error) {
     if (!comparison->records)
-        return tgr_fail(error, TGR_INVALID, "the comparison has not run");
+        return tgr_fail(error, TGR_INVALID,
+                        "the comparison has not run: call tgr_comparison_run first");
     tgr_group *group = comparison->problem.group;
     return tgr_group_agree(
         group, tgr_group_rank(group) == 0 ? save(comparison, folder, command, error) : TGR_OK,

@@ -68,7 +68,8 @@ static tgr_metric choose_metric(const race *r) {
 }
 
 /* The logarithm of the error in a row of metrics. A gap is clamped at the objective's rounding. An
- * objective of the user's may be negative, so it takes the logarithm's odd twin. */
+ * objective of the user's may be negative, so it takes asinh, which grows like the logarithm and is
+ * defined for any sign. */
 static double level_of(const race *r, const double *row) {
     if (r->metric == TGR_METRIC_OBJECTIVE && r->problem->oracle && !isnan(row[r->metric]))
         return asinh(row[r->metric]);
@@ -176,7 +177,8 @@ static bool is_past_drift(const race *r) {
            r->lower.level < level_at(r, r->best.run, 0) - 1 || r->lower.level < r->best.level - 3;
 }
 
-/* Steps that are far too long may all end on one plateau, as a dead neural network does. */
+/* Whether a trial diverged, or ended worse than it began. Steps that are far too long may all end
+ * at the same objective, as a dead neural network does, and then none would beat another. */
 static bool is_lost(const race *r, const trial *t) {
     return isinf(t->level) ||
            (r->metric == TGR_METRIC_OBJECTIVE && t->level > level_at(r, t->run, 0));
@@ -199,7 +201,9 @@ static tgr_status bracket(race *r, double guess, tgr_error *error) {
     TGR_TRY(start(r, &r->best, guess, error));
     r->metric = choose_metric(r);
     if (isinf(level_at(r, r->best.run, 0)))
-        return tgr_fail(error, TGR_INVALID, "a step cannot be tuned if the error is not measured");
+        return tgr_fail(
+            error, TGR_INVALID,
+            "a step cannot be tuned if the error is not measured: give --step a number");
     TGR_TRY(start(r, &r->upper, 2 * guess, error));
     TGR_TRY(start(r, &r->lower, guess / 2, error));
     r->horizon = FIRST_HORIZON / 2;
@@ -251,7 +255,8 @@ tgr_status tgr_use_reference_method(tgr_options *options, tgr_error *error) {
 }
 
 /* The power of 2 nearest to the automatic step of gradient tracking, under the preconditioner that
- * a numeric step will have. So every method is tried on the same steps, whatever it declares. */
+ * a numeric step will have. So every method is tried on the same steps, whatever its own
+ * `auto_step` is. */
 static tgr_status first_guess(race *r, double *guess, tgr_error *error) {
     if (tgr_settings_of(r->options)->precondition == TGR_PRECONDITION_AUTO)
         TGR_TRY(tgr_options_set(r->options, "precondition", "none", error));

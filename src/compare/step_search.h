@@ -23,7 +23,8 @@ typedef struct {
 tgr_status tgr_find_best_step(const tgr_problem *problem, const tgr_options *options,
                               const tgr_progress_hook *hook, tgr_tuned *tuned, tgr_error *error);
 
-/* Puts gradient tracking in the place of the method, for what must not depend on that. */
+/* Puts gradient tracking in the place of the method, for set-up that must work whatever the method
+ * needs. */
 tgr_status tgr_use_reference_method(tgr_options *options, tgr_error *error);
 
 /* Advances a run to iteration `until`, or to its end if that comes first. Collective. */

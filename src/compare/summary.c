@@ -127,7 +127,8 @@ static json_t *describe(const tgr_comparison *comparison, const tgr_aggregate *a
 
 tgr_status tgr_comparison_summary(const tgr_comparison *comparison, char **json, tgr_error *error) {
     if (!comparison->records)
-        return tgr_fail(error, TGR_INVALID, "the comparison has not run");
+        return tgr_fail(error, TGR_INVALID,
+                        "the comparison has not run: call tgr_comparison_run first");
     tgr_aggregate aggregate;
     tgr_status status = tgr_aggregate_runs(comparison, &aggregate, error);
     if (status == TGR_OK)

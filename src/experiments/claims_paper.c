@@ -104,7 +104,7 @@ static void check_slopes(tgr_experiment *experiment, const floor_traces *traces,
     tgr_add_check(experiment, (tgr_check){"the same slope, against the closed form's",
                                           tgr_trace_slope(traces->exact_consensus).value, slope,
                                           TGR_WITHIN, UNEQUAL_HESSIANS});
-    /* x̄ remembers for thousands of iterations. */
+    /* x̄ is correlated over thousands of iterations, so a run's own rows cannot tell its error. */
     tgr_add_check(experiment, (tgr_check){"slope of f(x̄) − f*, against the closed form's", 0,
                                           tgr_trace_slope_by_scatter(traces->gap), TGR_WITHIN, 0});
 }

@@ -9,7 +9,7 @@
 typedef struct {
     size_t count;
     const tgr_claim *const *claims;
-    const tgr_experiment *experiments; /* one per experiment */
+    const tgr_experiment *experiments; /* one per claim */
 } tgr_findings;
 
 /* A new array, with an object per experiment. */

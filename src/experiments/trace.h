@@ -24,8 +24,8 @@ void tgr_trace_add_estimate(tgr_trace *trace, double x, tgr_estimate y);
 /* The slope of the least-squares line through log y against log x. */
 tgr_estimate tgr_trace_slope(const tgr_trace *trace);
 
-/* The same with a standard error from the scatter about that line, for runs that are too short
- * beside their own memory to tell their errors. */
+/* The same with a standard error from the scatter about that line, for runs whose rows are
+ * correlated for too long to give standard errors of their own. */
 tgr_estimate tgr_trace_slope_by_scatter(const tgr_trace *trace);
 
 /* The last y over the first. */

@@ -13,7 +13,8 @@ typedef struct {
 
 enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
 
-/* The bits of a time, which is not negative, rise with it. Its sign makes room for the event. */
+/* A time is not negative, so its bits rise with it, and their complement sorts the latest first.
+ * The sign bit is shifted out, to make room for the event in the lowest bit. */
 static uint64_t key_of(double time, bool event) {
     uint64_t bits = 0;
     memcpy(&bits, &time, sizeof bits);

@@ -15,7 +15,9 @@ static tgr_meaning constant(tgr_lowering *l, double value) {
 
 static tgr_meaning record(tgr_lowering *l, int line, tgr_op op, int first, int second) {
     if (l->graph->count >= TGR_MAX_UNROLLED)
-        tgr_job_refuse(l->job, line, "more than %d vector operations, with every 'repeat' unrolled",
+        tgr_job_refuse(l->job, line,
+                       "a block can have at most %d vector operations, with every 'repeat' "
+                       "unrolled",
                        TGR_MAX_UNROLLED);
     op.whole_rows |= op.numbers;
     tgr_value value = {.op = op, .in = {first, second}, .line = line};
@@ -250,7 +252,9 @@ static tgr_meaning look_up(tgr_lowering *l, const tgr_expression *expression) {
     if (meaning.type != TGR_NOTHING)
         return meaning;
     if (!name->assigned)
-        tgr_job_refuse(l->job, expression->line, "unknown name '%s'", name->text);
+        tgr_job_refuse(l->job, expression->line,
+                       "unknown name '%s': it is not a variable, a parameter or a built-in number",
+                       name->text);
     tgr_job_refuse(l->job, expression->line, "'%s' is read before it has a value%s", name->text,
                    l->graph ? ": give it one under 'start'" : "");
 }
@@ -258,7 +262,9 @@ static tgr_meaning look_up(tgr_lowering *l, const tgr_expression *expression) {
 tgr_meaning tgr_lower_expression(tgr_lowering *l, const tgr_expression *expression) {
     int line = expression->line;
     if (++l->work > MAX_WORK)
-        tgr_job_refuse(l->job, line, "more than %d terms, with every 'repeat' unrolled", MAX_WORK);
+        tgr_job_refuse(l->job, line,
+                       "a method can have at most %d terms, with every 'repeat' unrolled",
+                       MAX_WORK);
     if (expression->kind == TGR_LITERAL)
         return constant(l, expression->number);
     if (expression->kind == TGR_NAME)

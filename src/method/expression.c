@@ -111,7 +111,8 @@ const tgr_expression *tgr_parse_name(tgr_tokens *tokens, tgr_method *method) {
                            .name = tgr_find_name(method, tokens->text, tokens->length)};
     if (name.name < 0) {
         if (method->name_count == TGR_MAX_NAMES)
-            tgr_job_refuse(tokens->job, name.line, "more than %d names", TGR_MAX_NAMES);
+            tgr_job_refuse(tokens->job, name.line, "a method can have at most %d names",
+                           TGR_MAX_NAMES);
         name.name = method->name_count++;
         method->names[name.name].text =
             tgr_job_keep_text(tokens->job, tokens->text, tokens->length);
@@ -203,7 +204,8 @@ static const tgr_expression *parse_binding(parser *p, int binding) {
         if (own < binding)
             break;
         if (own == COMPARISON && compared)
-            tgr_job_refuse(job, left->line, "join two comparisons with 'and'");
+            tgr_job_refuse(job, left->line,
+                           "join two comparisons with 'and', as in a < b and b < c");
         tgr_tokens_next(p->tokens);
         left = tgr_call(job, function, left, parse_binding(p, own == POWER ? SIGN : own + 1));
         compared = own == COMPARISON ? left : NULL;

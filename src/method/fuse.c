@@ -108,7 +108,8 @@ static void fuse_run(tgr_job *job, tgr_op *ops, const int *last_reader, int firs
     ops[first].fusion = t.fusion;
 }
 
-/* Sums alone wait for no division, and their own kernel is a little faster than a chain. */
+/* A chain gains by overlapping slow operations, such as divisions, with the rest. A run of sums has
+ * none, and its own kernel is a little faster. */
 void tgr_fuse(tgr_job *job, tgr_phase *phase, const int *last_reader) {
     for (int first = 0; first < phase->op_count;) {
         int end = first;

@@ -18,7 +18,8 @@ static const double TRIAL_STEP = 1.0 / 64; /* stable for the trial's curvatures 
 static const double AT_REST = 1e-6;        /* of the highest speed; a drift keeps its speed */
 static const double AGREEMENT = 1e-12;     /* some thousand roundings */
 static const tgr_curvatures TRIAL_CURVATURES = {.L = 1.5, .L_max = 2, .mu = 1};
-static const int LEAST_ITERATIONS = 9; /* the step and the preconditioner change in so many */
+static const int LEAST_ITERATIONS =
+    9; /* the last so many may change the step and the preconditioner */
 
 typedef struct {
     double at[NODES];

@@ -119,14 +119,17 @@ static int add_condition(tgr_lowering *l, int line, tgr_condition condition) {
     for (int k = 0; k < l->condition_count; k++)
         periods += l->conditions[k].period > 0;
     if (condition.period && periods == TGR_MAX_PERIODS)
-        tgr_job_refuse(l->job, line, "more than %d different periods", TGR_MAX_PERIODS);
+        tgr_job_refuse(l->job, line, "a method can have at most %d different periods of 'every'",
+                       TGR_MAX_PERIODS);
     if (!condition.period && l->condition_count - periods == TGR_MAX_CHANCES)
-        tgr_job_refuse(l->job, line, "more than %d chances, with every 'repeat' unrolled",
+        tgr_job_refuse(l->job, line,
+                       "a method can have at most %d chances, with every 'repeat' unrolled",
                        TGR_MAX_CHANCES);
     l->conditions[l->condition_count] = condition;
     return l->condition_count++;
 }
 
+/* Whether the body of an `every` runs in the variant of the iteration that is being lowered. */
 static bool is_due(tgr_lowering *l, const tgr_statement *statement) {
     int64_t period = count(l, statement, 1, 1e15);
     if (period == 1)
@@ -144,7 +147,8 @@ static bool is_unused_chance(const tgr_lowering *l, int k, int probability) {
            tgr_scalars_equal(&l->scalars, l->conditions[k].probability, probability);
 }
 
-static bool is_lucky(tgr_lowering *l, const tgr_statement *statement) {
+/* Whether the body of a `chance` runs in the variant of the iteration that is being lowered. */
+static bool is_chance_taken(tgr_lowering *l, const tgr_statement *statement) {
     int line = statement->line;
     tgr_meaning meaning = tgr_lower_expression(l, statement->value);
     if (meaning.type != TGR_NUMBER || tgr_is_node_number(l, meaning))
@@ -255,7 +259,7 @@ static void run(tgr_lowering *l, const tgr_statement *statement) {
             run_if(l, statement);
             break;
         case TGR_CHANCE:
-            run(l, is_lucky(l, statement) ? statement->body : statement->otherwise);
+            run(l, is_chance_taken(l, statement) ? statement->body : statement->otherwise);
             break;
         case TGR_EVERY:
             run(l, is_due(l, statement) ? statement->body : statement->otherwise);

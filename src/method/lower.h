@@ -7,7 +7,12 @@
 
 /* What a name or an expression stands for. */
 typedef struct {
-    enum { TGR_NOTHING, TGR_NUMBER, TGR_NODE_NUMBER, TGR_VECTOR } type; /* each fills the next */
+    enum {
+        TGR_NOTHING,
+        TGR_NUMBER,
+        TGR_NODE_NUMBER,
+        TGR_VECTOR
+    } type;    /* each widens to the next */
     int index; /* into the scalars for a TGR_NUMBER, otherwise into the graph */
 } tgr_meaning;
 

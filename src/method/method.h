@@ -66,7 +66,7 @@ typedef struct {
     int idle_compression;          /* as in a plan */
 } tgr_method_cost;
 
-/* What to tell the user about that line. */
+/* What to tell the user if `idle_compression` names a line. */
 #define TGR_IDLE_COMPRESSION_NOTE                                                                  \
     "The Q on line %d saves no bytes. The short form travels only where W, D, R or C takes "       \
     "exactly the value of Q in the same iteration, as in q = Q(x - copy); pull += D(q)."

@@ -158,12 +158,15 @@ static void parse_assignment(parser *p, tgr_statement *statement, int place) {
                        "'step' comes from --step; to say what it should be, set 'auto_step' "
                        "outside 'start' and 'iterate'");
     if (name->param)
-        tgr_job_refuse(p->job, target->line, "'%s' is already a parameter", name->text);
+        tgr_job_refuse(p->job, target->line,
+                       "'%s' is already a parameter, so it cannot be set here: choose another name",
+                       name->text);
     if (place & INSIDE ? target->name == TGR_NAME_AUTO_STEP : target->name == TGR_NAME_X)
         tgr_job_refuse(p->job, target->line, "'%s' must be set %s 'start' and 'iterate'",
                        name->text, place & INSIDE ? "outside" : "on indented lines under");
     if (statement->kind == TGR_PARAM && name->assigned)
-        tgr_job_refuse(p->job, target->line, "'%s' is already a variable", name->text);
+        tgr_job_refuse(p->job, target->line,
+                       "'%s' is already a variable: give the parameter another name", name->text);
     name->assigned |= (place & INSIDE) != 0;
     name->iterated |= place == IN_ITERATE;
 
@@ -290,6 +293,8 @@ void tgr_parse_method(tgr_job *job, tgr_method *method) {
         tgr_job_refuse(job, 0, "a method needs an 'iterate' block that sets x");
     for (const tgr_name *name = method->names; name < method->names + method->name_count; name++)
         if (name->server_line && !name->iterated)
-            tgr_job_refuse(job, name->server_line, "'%s' is not set under 'iterate'", name->text);
+            tgr_job_refuse(job, name->server_line,
+                           "'%s' is not set under 'iterate', so the server has nothing to hold",
+                           name->text);
     infer_traits(method, p.declared_needs);
 }

@@ -51,8 +51,10 @@ static tgr_status score_rows(const evaluator *e, const tgr_data *data, scored_da
     TGR_TRY(tgr_shape_predict(shape, e->job->stored, &data->table, TGR_PREDICT_SCORES,
                               e->job->threads, scored->scores, &overflow, error));
     if (overflow < rows)
-        return tgr_fail(error, TGR_INVALID, "%s: the prediction for row %zu overflows",
-                        data->site_facts[data->site ? data->site[overflow] : 0].name, overflow + 1);
+        return tgr_fail(
+            error, TGR_INVALID,
+            "%s: the prediction for row %zu overflows: look for enormous values in that row",
+            data->site_facts[data->site ? data->site[overflow] : 0].name, overflow + 1);
     for (size_t r = 0; e->classes && r < rows; r++)
         shape->loss->probabilities(scored->scores + r * outputs, outputs,
                                    scored->probabilities + r * e->classes);
@@ -222,7 +224,8 @@ static tgr_status score_ranking(const evaluator *e, const tgr_site_ranking *rank
     if (e->classes == 0)
         return TGR_OK;
     tgr_pairs pairs = tgr_class_pairs(bands, count);
-    pairs.concordant += lost; /* so that only pairs across sites are judged by their bands */
+    pairs.concordant +=
+        lost; /* pairs within a site count exactly, and only those across sites by their bands */
     add_auc(&means[sites], pairs);
     if (has_curves && pairs.all > 0)
         result->shown.roc_count = tgr_roc_curve(bands, count, result->roc);

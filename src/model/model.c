@@ -1,4 +1,4 @@
-/* The life of a trained model, and what it tells about itself. */
+/* Making, freeing and describing a trained model. */
 #include "model/model.h"
 
 #include <math.h>

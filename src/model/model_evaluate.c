@@ -14,11 +14,16 @@ static tgr_status check_data(const tgr_model *model, tgr_data *const *data, size
     for (size_t d = 0; d < count; d++) {
         TGR_TRY(tgr_model_check_encoding(model, data[d], error));
         if (!data[d]->target || (model->shape.loss->stratified && !data[d]->time))
-            return tgr_fail(error, TGR_INVALID, "the data has no labels");
+            return tgr_fail(
+                error, TGR_INVALID,
+                "the data has no labels, so there is nothing to score the predictions against");
         if (data[d]->per_rank != data[0]->per_rank)
-            return tgr_fail(error, TGR_INVALID, "either every data path has {rank}, or none");
+            return tgr_fail(error, TGR_INVALID,
+                            "either every data path has {rank}, or none may have it");
         if (data[d]->per_rank && !group)
-            return tgr_fail(error, TGR_INVALID, "data that a group has read needs that group");
+            return tgr_fail(
+                error, TGR_INVALID,
+                "each rank has read its own rows, so give the group that they were read with");
     }
     return TGR_OK;
 }
@@ -31,7 +36,8 @@ static tgr_status check_same_model(const tgr_model *model, tgr_group *group, tgr
     double range[] = {(double)(hash >> 12), -(double)(hash >> 12)};
     TGR_TRY(tgr_group_max(group, range, 2, error));
     if (range[0] != -range[1])
-        return tgr_fail(error, TGR_INVALID, "the ranks have different models");
+        return tgr_fail(error, TGR_INVALID,
+                        "the ranks have different models: give every rank a copy of the same file");
     return TGR_OK;
 }
 

@@ -37,7 +37,8 @@ tgr_status tgr_model_predict(const tgr_model *model, const tgr_data *data, tgr_p
                              const tgr_options *options, double *result, tgr_error *error) {
     size_t width = tgr_model_width(model, kind);
     if (width == 0)
-        return tgr_fail(error, TGR_INVALID, "a regression model has no probabilities");
+        return tgr_fail(error, TGR_INVALID,
+                        "a regression model has no probabilities: ask for its values or scores");
     TGR_TRY(tgr_model_check_encoding(model, data, error));
     size_t overflow = 0;
     TGR_TRY(tgr_shape_predict(&model->shape, model->stored, &data->table, kind,
@@ -49,7 +50,10 @@ tgr_status tgr_model_predict(const tgr_model *model, const tgr_data *data, tgr_p
     for (size_t r = 0; model->shape.loss->counts_events && r < overflow; r++)
         overflow = isfinite(result[r]) ? overflow : r;
     if (overflow < data->table.rows)
-        return tgr_fail(error, TGR_INVALID, "the prediction for row %zu overflows", overflow + 1);
+        return tgr_fail(
+            error, TGR_INVALID,
+            "the prediction for row %zu overflows: look for enormous values in that row",
+            overflow + 1);
     return TGR_OK;
 }
 

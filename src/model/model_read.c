@@ -20,7 +20,8 @@ static bool is_numbers(const json_t *array, size_t count) {
 /* Checked before anything is allocated, so a small file cannot ask for much memory. */
 static tgr_status check_layers(const json_t *layers, const tgr_shape *shape, tgr_error *error) {
     if (json_array_size(layers) != (size_t)shape->layers)
-        return tgr_fail(error, TGR_INVALID, "\"layers\" should list %d", shape->layers);
+        return tgr_fail(error, TGR_INVALID, "\"layers\" should list %d for this model",
+                        shape->layers);
     for (int index = 0; index < shape->layers; index++) {
         size_t inputs = shape->width[index], outputs = shape->width[index + 1];
         const json_t *weights = json_object_get(json_array_get(layers, index), "weights");
@@ -87,7 +88,9 @@ static tgr_status check_description(const json_t *json, const tgr_model *model, 
     tgr_status status = description ? TGR_OK : tgr_no_memory(error);
     for (size_t i = 0; status == TGR_OK && i < TGR_LENGTH(keys); i++)
         if (!json_equal(json_object_get(json, keys[i]), json_object_get(description, keys[i])))
-            status = tgr_fail(error, TGR_INVALID, "\"%s\" does not fit the rest", keys[i]);
+            status = tgr_fail(
+                error, TGR_INVALID,
+                "\"%s\" does not fit the rest of the file, which was edited or damaged", keys[i]);
     json_decref(description);
     return status;
 }
@@ -153,7 +156,8 @@ static tgr_status check_limits(const reader *file) {
         return tgr_fail(file->error, TGR_INVALID, "%s is over the limit of %.0f GB for a model",
                         file->path, MOST_BYTES / 1e9);
     if (file->memory_left < 0)
-        return tgr_fail(file->error, TGR_INVALID, "%s is too large for the memory here",
+        return tgr_fail(file->error, TGR_INVALID,
+                        "%s is too large for the memory here: load it on a machine with more",
                         file->path);
     return TGR_OK;
 }

@@ -43,8 +43,10 @@ static tgr_status parse_linear(const char *model, size_t classes, tgr_shape *sha
                         "--model %s takes a positive number, as in %s:2, not '%s'", loss->name,
                         loss->name, parameter);
     if ((loss->task == TGR_REGRESSION) != (classes == 0))
-        return tgr_fail(error, TGR_INVALID, "%s does not fit labels that were read as %s", model,
-                        classes ? "classes" : "values");
+        return tgr_fail(error, TGR_INVALID,
+                        "%s does not fit labels that were read as %s: choose another --model, or "
+                        "another --task",
+                        model, classes ? "classes" : "values");
     if (loss->task == TGR_BINARY && classes != 2)
         return tgr_fail(error, TGR_INVALID,
                         "%s needs 2 classes, and the data has %zu: use --model softmax, or "
@@ -71,7 +73,9 @@ tgr_status tgr_shape_parse(const char *model, size_t features, size_t classes, b
     if (features == 0)
         return tgr_fail(error, TGR_INVALID, "the data has no features");
     if (parameters > MOST_PARAMETERS)
-        return tgr_fail(error, TGR_INVALID, "the model has %.3g parameters, past the limit of %.0e",
+        return tgr_fail(error, TGR_INVALID,
+                        "the model has %.3g parameters, past the limit of %.0e: use fewer features "
+                        "or narrower layers",
                         parameters, MOST_PARAMETERS);
     return TGR_OK;
 }

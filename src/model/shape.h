@@ -27,10 +27,11 @@ tgr_status tgr_shape_parse(const char *model, size_t features, size_t classes, b
 void tgr_shape_name(const tgr_shape *shape, char *name, size_t size);
 
 /* The part of a mean loss that says how well the model fits. A loss with linear tails can be
- * almost all one outlier's, which no model changes, so it counts only up to ten thresholds' worth.
+ * almost all one outlier's, which no model changes, so it counts only up to ½ (10 δ)², where δ is
+ * its parameter.
  */
 static inline double tgr_shape_loss_scale(const tgr_shape *shape, double value) {
-    double most = 50 * shape->parameter * shape->parameter; /* ½ (10 δ)² */
+    double most = 50 * shape->parameter * shape->parameter;
     return shape->loss->linear_tails && value > most ? most : value;
 }
 

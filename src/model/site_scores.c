@@ -115,7 +115,8 @@ bool tgr_sum_site(const tgr_site_rows *site, tgr_site_sums *sums) {
     return site->kind != TGR_SCORE_SURVIVAL || add_survival(site, sums);
 }
 
-/* A margin keeps apart rows whose probabilities both round to 1. */
+/* Two classes are ranked by the score itself, which keeps apart rows whose probabilities round
+ * to 1. */
 static tgr_band band_of(const tgr_site_rows *site, size_t row, size_t class) {
     double weight = weight_of(site, row), prediction = prediction_of(site, row, class);
     double label = site->data->target[row];
@@ -147,7 +148,8 @@ static bool hide_rows(const tgr_site_rows *site, tgr_band *bands, tgr_site_ranki
 bool tgr_rank_site(const tgr_site_rows *site, size_t class, tgr_band *bands,
                    tgr_site_ranking *ranking) {
     memset(ranking, 0, sizeof *ranking); /* its padding is sent too */
-    /* The other class's bands must stay too: taken from the site's sums, they leave the few. */
+    /* If one class is rare, the other's bands are withheld too. Subtracted from the site's sums,
+     * they would reveal the rare rows. */
     ranking->withheld = sets_few_apart(site, class);
     if (ranking->withheld)
         return true;

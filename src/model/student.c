@@ -45,7 +45,8 @@ double tgr_two_sided_p(double t, double degrees) {
 }
 
 double tgr_critical_value(double p, double degrees) {
-    double low = 0, high = 1 / p; /* which is past Cauchy's, the widest */
+    double low = 0,
+           high = 1 / p; /* past the value for one degree of freedom, which is the largest */
     while (high - low > 2 * DBL_EPSILON * high) {
         double middle = (low + high) / 2;
         *(tgr_two_sided_p(middle, degrees) > p ? &low : &high) = middle;

@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 
-enum { FETCHED_BYTES = 256 }; /* of a scattered row; the CPU sees the rest coming */
+enum { FETCHED_BYTES = 256 }; /* of a scattered row; the hardware prefetches the rest */
 
 bool tgr_widen_rows(tgr_wide_rows *wide, tgr_precision precision, tgr_rows *rows) {
     if (precision == TGR_F64 && !rows->index) {

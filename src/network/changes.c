@@ -63,8 +63,7 @@ static void show_frame(const tgr_mixing_details *details, int64_t iteration,
         weights[frames->link[entry]] = details->scale * per_entry[entry];
 }
 
-/* The weights that the iteration would have without faults. */
-static void plan(const tgr_mixing_details *details, int64_t iteration) {
+static void set_faultless_weights(const tgr_mixing_details *details, int64_t iteration) {
     const tgr_weights *base = details->base;
     size_t links = tgr_graph_links(&details->graph);
     double *pull = details->now.pull, scale = details->scale;
@@ -130,7 +129,7 @@ const tgr_link_weights *tgr_mixing_at(tgr_mixing *mixing, int64_t iteration) {
         return &mixing->weights;
     const tgr_mixing_details *details = mixing->details;
     const tgr_link_weights *now = &details->now;
-    plan(details, iteration);
+    set_faultless_weights(details, iteration);
     if (details->drop > 0)
         drop_links(details, iteration);
     for (int32_t i = 0; details->absent > 0 && i < mixing->nodes; i++)

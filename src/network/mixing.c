@@ -58,13 +58,15 @@ static tgr_status check_trainable(const tgr_mixing_details *details, double leas
                         network->name, components);
     if (components > 1)
         return tgr_fail(error, TGR_INVALID,
-                        "%s is disconnected: it has %d components, which can never agree",
+                        "%s is disconnected: it has %d components, which can never agree. Add "
+                        "links between them",
                         network->name, components);
     bool circles = network->directed && details->scale * details->base->most_given > 1 - ROUNDING;
     if (lambda_n < -1 + ROUNDING || circles)
         return tgr_fail(error, TGR_INVALID,
                         "values would oscillate for ever on %s (as with lambda_n = -1): "
-                        "self-weights are needed. Use --weights lazy or self:RHO with RHO above 0",
+                        "self-weights are needed, so that each node keeps a share of its own "
+                        "value. Use --weights lazy or self:RHO with RHO above 0",
                         network->name);
     if (lambda_n < least_eigenvalue - ROUNDING)
         return tgr_fail(error, TGR_INVALID,
@@ -82,7 +84,9 @@ static tgr_status turn_lazy_if_needed(tgr_mixing_details *details, const tgr_opt
     if (least_eigenvalue <= -1 || lambda_n >= least_eigenvalue + margin ||
         strcmp(tgr_settings_of(options)->weights, "auto") != 0)
         return TGR_OK;
-    tgr_note(notes, "using lazy weights: the method needs lambda_n above %.4g, and it was %.4g",
+    tgr_note(notes,
+             "The run is using lazy weights, because the method needs lambda_n above %.4g, and the "
+             "usual weights give %.4g.",
              least_eigenvalue, lambda_n);
     return choose_weights(details, "lazy", error);
 }
@@ -178,9 +182,9 @@ static tgr_status complete(tgr_mixing *mixing, tgr_notes *notes, tgr_error *erro
     tgr_notes_extend(notes, network->notes);
     if (details->spectrum.approximate)
         tgr_note(notes, "p and c are estimates: the eigenvalues of this network did not converge "
-                        "to full accuracy within the limit on work");
+                        "to full accuracy within the limit on work.");
     if (details->base->shortfall)
-        tgr_note(notes, "'%s' weights may fall short of the optimum: %s", details->rule,
+        tgr_note(notes, "The '%s' weights may fall short of the optimum: %s.", details->rule,
                  details->base->shortfall);
     return set_links(mixing, error);
 }

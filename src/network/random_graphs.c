@@ -54,7 +54,9 @@ tgr_status tgr_draw_regular(int32_t nodes, double degree, tgr_random *stream, tg
         return tgr_fail(error, TGR_INVALID,
                         "K must be a whole number below N, with N times K even");
     if (degree > 1000 || nodes * degree * degree > 2e9)
-        return tgr_fail(error, TGR_INVALID, "past the limit: K <= 1000 and N K^2 <= 2e9");
+        return tgr_fail(
+            error, TGR_INVALID,
+            "this is past the limit for a regular graph, which is K <= 1000 and N K^2 <= 2e9");
     TGR_TRY(tgr_check_size(nodes, nodes * degree / 2, error));
     size_t width = (size_t)degree, slots = (size_t)nodes * width;
     int32_t *lists = tgr_zeros(slots, sizeof *lists);

@@ -48,7 +48,10 @@ tgr_status tgr_weights_choose(const tgr_network *network, const char *text,
     } else if (strcmp(text, "auto") == 0 || natural == TGR_RULE_OWN) { /* a file's, attached */
         choice->name = rule_names[natural];
     } else {
-        return tgr_fail(error, TGR_INVALID, "there is no weight rule '%s'", text);
+        return tgr_fail(error, TGR_INVALID,
+                        "there is no weight rule '%s': use auto, metropolis, lazy, max-degree, "
+                        "self:RHO, fastest or best",
+                        text);
     }
     return TGR_OK;
 }

@@ -20,7 +20,7 @@ typedef struct {
     double *pull, *push;             /* per link, and the mean over time; as in tgr_link_weights */
     double *frame_pull, *frame_push; /* per entry of the network's frames */
     double uniform;                  /* as in tgr_mixing, in place of all the above */
-    double most_given;               /* one minus the least self-weight that a node ever has */
+    double most_given; /* the largest sum of a node's link weights: 1 − the least self-weight */
     int32_t components;
     tgr_spectrum spectrum;
     const char *shortfall; /* why designed weights may not be optimal, or NULL */

@@ -9,14 +9,14 @@
 #include "options/settings.h"
 #include "precondition/precondition.h"
 
-/* What set-up, tuning and stopping have cost. It counts as if each node had a host of its own, so
- * it is the same for any number of ranks. */
+/* The communication and the gradients that set-up, tuning and stopping have cost. It counts as if
+ * each node had a host of its own, so it is the same for any number of ranks. */
 typedef struct {
     double sums, numbers; /* global sums one after another, and the doubles in them */
     double gradients;     /* of single rows, over all nodes */
 } tgr_ledger;
 
-/* What every objective is made with. */
+/* This process's share of a run: its kernels, its nodes, and the group that it sums over. */
 typedef struct {
     const tgr_kernels *kernels;
     const tgr_kernels
@@ -57,7 +57,8 @@ typedef struct {
     bool compresses;  /* its messages depend on the number of parameters */
 } tgr_preparation;
 
-/* For a model on data. A method that is not linear would find another optimum under one. */
+/* For a model on data. By default, a method that is not linear gets no preconditioner, because one
+ * would move its optimum. */
 static inline bool tgr_wants_preconditioner(const tgr_preparation *request) {
     return request->precondition == TGR_PRECONDITION_AUTO
                ? request->tuned && request->linear
@@ -76,8 +77,8 @@ typedef struct {
     double error;                    /* relative, as the stopping rule estimates it */
 } tgr_measurement;
 
-/* Curvatures in the preconditioner's metric: the largest and least of f, and of the largest of each
- * f_i, the maximum and the mean. */
+/* Curvatures in the preconditioner's metric. L and mu are the largest and the least of f. With L_i
+ * the largest of f_i, L_max = max L_i and L_mean = (1/n) Σ L_i. */
 typedef struct {
     double L, mu, L_max, L_mean;
 } tgr_smoothness;
@@ -223,9 +224,11 @@ struct tgr_objective {
 
     /* Multiply-adds in an average node's gradient, as a method draws it and in full. */
     double work, exact_work;
-    const double *node_work; /* the former per local node; NULL if all are alike */
-    double rows_drawn,
-        rows;            /* in the gradients of all nodes, likewise; without data, a node is one */
+    const double *node_work; /* `work` per local node; NULL if all are alike */
+
+    /* The rows in those two kinds of gradient, over all nodes. Without data, each node is one. */
+    double rows_drawn, rows;
+
     double refresh_work; /* per node; 0 if the curvature never changes */
 
     /* What a pointwise gradient reads besides x: a row for each local node. May be NULL. */

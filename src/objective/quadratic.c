@@ -46,7 +46,9 @@ tgr_status tgr_quadratic_parse(const char *text, tgr_quadratic_spec *spec, tgr_e
         return tgr_fail(error, TGR_INVALID,
                         "--problem needs a whole dim from 1 to the limit of 1e9");
     if (spec->mu > spec->L || spec->L == 0)
-        return tgr_fail(error, TGR_INVALID, "--problem needs mu <= L, and L > 0");
+        return tgr_fail(error, TGR_INVALID,
+                        "--problem needs mu <= L, and L > 0, since they are the least and the "
+                        "largest curvature");
     if (spec->dim == 1)
         spec->mu = spec->L; /* there is only one eigenvalue */
     return TGR_OK;
@@ -207,7 +209,7 @@ static tgr_status smoothness(tgr_objective *objective, const tgr_measurement *no
     (void)now;
     (void)error;
     const tgr_quadratic_spec *spec = &((tgr_quadratic *)objective)->spec;
-    /* Flat directions cost nothing, so the least curvature that matters is the next one. */
+    /* A flat direction adds nothing to the gap, so mu is the least curvature above 0. */
     double mu = spec->mu > 0 ? spec->mu : tgr_quadratic_curvature(spec, 1);
     *found = objective->preconditioner.form == TGR_IDENTITY
                  ? (tgr_smoothness){.L = spec->L, .mu = mu, .L_max = spec->L, .L_mean = spec->L}

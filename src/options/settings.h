@@ -57,8 +57,8 @@ typedef enum {
     TGR_TEST_NODES_ALL
 } tgr_test_nodes_setting;
 
-/* One field per option, named as the option is. A text has a grammar of its own, which the code
- * that uses it parses. An option with no value and no default is NULL or 0. */
+/* One field per option, named as the option is. A field that is text has a grammar of its own, and
+ * the code that uses it parses it. An option with no value and no default is NULL or 0. */
 typedef struct {
     const char *label, *ignore, *features, *categorical, *numeric, *positive, *na, *recode;
     const char *row_weight, *exposure, *time, *reference, *at_site;

@@ -1,4 +1,4 @@
-/* A forest plot. */
+/* A forest plot: named estimates with their intervals. */
 #include "report/forest.h"
 
 #include <math.h>

@@ -165,7 +165,7 @@ static void draw_data(FILE *file, const char *id, const tgr_plot *plot, const tg
     fprintf(file, "<clipPath id='%s-frame'><rect %s/></clipPath>\n<g clip-path='url(#%s-frame)'>\n",
             id, frame, id);
     draw_references(file, plot, x, y);
-    for (int layer = 0; layer < 2; layer++) { /* no band may veil a line */
+    for (int layer = 0; layer < 2; layer++) { /* bands first, so that none covers a line */
         int style = 0;
         for (size_t s = 0; s < plot->series_count; s++) {
             tgr_series series = styled(plot, s, &style);

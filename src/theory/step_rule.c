@@ -28,7 +28,8 @@ static double stable_step(const tgr_smoothness *smoothness, double nodes, double
     return 0.7 * (1 / (across * smoothness->L_max + fmax(0.5 - across, 0) * smoothness->L_mean));
 }
 
-/* Past this step, the nodes would come to agree more slowly than their mean converges. */
+/* Past the step  gap/(μ + √(λ₂ μ L)),  the nodes would come to agree more slowly than their mean
+ * converges. */
 static double balanced_step(const tgr_smoothness *smoothness, double nodes, double gap) {
     double lambda_2 = fmax(1 - gap, 0), mu = smoothness->mu;
     return nodes == 1 ? INFINITY : gap / (mu + sqrt(lambda_2 * mu * smoothness->L));
@@ -44,7 +45,7 @@ double tgr_tracking_step(const tgr_smoothness *smoothness, double nodes, double 
  * directions then feel the step  s/(1 − β).  Critical damping makes that ½ √(s/μ). */
 double tgr_accelerated_step(const tgr_smoothness *smoothness, double nodes, double gap,
                             double lambda_n, double *momentum) {
-    /* Half of the momentum is not mixed, so no network counts as better than its lazy version. */
+    /* Only half of the momentum is mixed, as under (I + W)/2, whose gap is at most ½. */
     double step = stable_step(smoothness, nodes, fmin(gap, 0.5), lambda_n) / 2;
     double critical = sqrt(step / smoothness->mu) / 2;
     double felt = fmin(critical, BALANCE_SLACK * balanced_step(smoothness, nodes, gap));
