@@ -19,7 +19,7 @@ environment = { test -x $(VENV)/bin/pip || python3 -m venv $(VENV); } && \
 pytest = OMP_WAIT_POLICY=passive PYTHONDONTWRITEBYTECODE= PYTHONPYCACHEPREFIX=$(abspath $(VENV))/bytecode \
 	$(VENV)/bin/python -m pytest -q --numprocesses $$(($(JOBS) + 1)) --maxprocesses 4 --dist loadfile
 
-.PHONY: all demo test sanitize races lint fuzz bench install clean help
+.PHONY: all demo test sanitize races lint fuzz bench install wheel wheel-test clean help
 .NOTPARALLEL:
 .SILENT:
 
@@ -79,8 +79,20 @@ bench: all ## time trackgrad beside NumPy, JAX and PyTorch; ARGS go to bench/run
 install: all ## install the command, the library and its headers under DESTDIR and PREFIX
 	DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"
 
+wheel: ## put a manylinux wheel in dist/; needs micromamba
+	$(if $(filter yes,$(APT)),scripts/install-packages wheel)
+	test -x $(BUILD)-wheel/venv/bin/pip || python3 -m venv $(BUILD)-wheel/venv
+	$(BUILD)-wheel/venv/bin/pip install --quiet --requirement scripts/requirements-wheel.txt
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
+		$(BUILD)-wheel/venv/bin/python scripts/build_wheel.py $(BUILD)-wheel dist
+
+wheel-test: ## test the newest manylinux wheel in dist/
+	$(call packages,test)
+	$(call environment,test)
+	WHEEL=$$(ls -t dist/*manylinux*.whl | head -1) $(pytest) tests/wheel $(ARGS)
+
 clean: ## remove what was built
-	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-races $(BUILD)-fuzz
+	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-races $(BUILD)-fuzz $(BUILD)-wheel
 
 help: ## show this list
-	awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-9s %s\n", $$1, $$2 }' Makefile
+	awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile

@@ -17,14 +17,25 @@ set_target_properties(trackgrad trackgrad_shared PROPERTIES EXCLUDE_FROM_ALL OFF
 set_property(TARGET trackgrad_shared PROPERTY VERSION)
 set_property(TARGET trackgrad_shared PROPERTY SOVERSION)
 install(TARGETS trackgrad_shared DESTINATION trackgrad)
+
+# The library and the command look for the MPI plug-in beside themselves.
+if(TARGET trackgrad_mpi)
+  install(TARGETS trackgrad_mpi DESTINATION trackgrad)
+endif()
+
+option(TRACKGRAD_MANYLINUX "Lay the wheel out for scripts/build_wheel.py" OFF)
+if(TRACKGRAD_MANYLINUX)
+  install(TARGETS trackgrad DESTINATION trackgrad)
+  install(FILES _trackgrad_command.py DESTINATION .)
+  return()
+endif()
+
+# Among the scripts, the command finds the plug-in in its prefix's lib.
 install(TARGETS trackgrad DESTINATION ${SKBUILD_SCRIPTS_DIR})
+if(TARGET trackgrad_mpi)
+  install(TARGETS trackgrad_mpi DESTINATION ${SKBUILD_DATA_DIR}/lib)
+endif()
 
 # For the message of an import on a machine that lacks a library.
 file(WRITE ${PROJECT_BINARY_DIR}/debian-packages.txt "${packages}")
 install(FILES ${PROJECT_BINARY_DIR}/debian-packages.txt DESTINATION trackgrad)
-
-# The library looks for the MPI plug-in beside itself, and the command in its prefix's lib.
-if(TARGET trackgrad_mpi)
-  install(TARGETS trackgrad_mpi DESTINATION trackgrad)
-  install(TARGETS trackgrad_mpi DESTINATION ${SKBUILD_DATA_DIR}/lib)
-endif()

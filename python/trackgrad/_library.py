@@ -38,9 +38,14 @@ def _load() -> ctypes.CDLL:
 
 _library = _load()
 
+# PyTorch loads its OpenMP for the whole process. If it came first, the library runs on that copy,
+# and not on the one in the wheel.
+_pause_openmp = getattr(ctypes.CDLL(None), "omp_pause_resource_all", None)
+_pause_openmp = _pause_openmp or _library.omp_pause_resource_all
+
 # A forked child would wait for ever for OpenMP's idle threads, which fork does not copy. So end
 # them first; the next parallel region starts new ones.
-os.register_at_fork(before=functools.partial(_library.omp_pause_resource_all, _OMP_PAUSE_SOFT))
+os.register_at_fork(before=functools.partial(_pause_openmp, _OMP_PAUSE_SOFT))
 
 
 @functools.cache

@@ -43,7 +43,8 @@ tgr_status tgr_transport_load(const tgr_transport **transport, tgr_error *error)
     if (!library)
         return tgr_fail(error, TGR_SYSTEM,
                         "running on several ranks needs trackgrad's MPI plug-in, which did not "
-                        "load (%s). Install libopenmpi-dev and libmetis-dev, and build again",
+                        "load (%s). The wheel needs Open MPI. A build from source needs "
+                        "libopenmpi-dev and libmetis-dev to be installed before it",
                         dlerror());
     *transport = dlsym(library, TGR_TRANSPORT_SYMBOL);
     if (!*transport || strcmp((*transport)->version, TGR_VERSION) != 0)

@@ -240,7 +240,11 @@ static bool start_thread(tgr_loop *loop) {
 tgr_status tgr_loop_start(tgr_loop *loop, const tgr_roster *roster, int own, EVP_PKEY *own_key,
                           const tgr_address *listen, tgr_error *error) {
     pthread_mutex_init(&loop->lock, NULL);
-    pthread_cond_init(&loop->changed, NULL);
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&loop->changed, &monotonic);
+    pthread_condattr_destroy(&monotonic);
     loop->listener = loop->alarm = -1;
     TGR_TRY(tgr_protocol_start(&loop->protocol, roster, own, error));
     if (!(loop->lines = tgr_zeros((size_t)roster->count, sizeof *loop->lines)))
@@ -291,5 +295,5 @@ void tgr_loop_await(tgr_loop *loop, double seconds) {
     long long nanoseconds = until.tv_nsec + llround(1e9 * seconds);
     until.tv_sec += nanoseconds / 1000000000;
     until.tv_nsec = nanoseconds % 1000000000;
-    pthread_cond_clockwait(&loop->changed, &loop->lock, CLOCK_MONOTONIC, &until);
+    pthread_cond_timedwait(&loop->changed, &loop->lock, &until);
 }
