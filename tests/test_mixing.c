@@ -192,7 +192,7 @@ static void what_cannot_mix_is_refused(void **state) {
     assert_untrainable(sequence_of("0 1\n", "2 3\n"), "", "2 components");
     assert_untrainable("directed-ring:5", "weights=best", "fixed, undirected");
     assert_untrainable("matching:one-peer:4", "", "fixed, undirected");
-    assert_untrainable("sequence:", "", "write sequence:");
+    assert_untrainable("sequence:", "", "is written sequence:");
     assert_near(fact(scratch_file("g", "0 1\n2 3\n"), "weights=best", "p"), 0, 0);
 }
 

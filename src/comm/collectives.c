@@ -105,7 +105,9 @@ tgr_status tgr_group_union(tgr_group *group, uint64_t *bits, size_t count, tgr_e
 tgr_status tgr_group_reduce(tgr_group *group, tgr_combiner *combine, double *values, size_t count,
                             tgr_error *error) {
     if (tgr_group_is_study(group))
-        return tgr_fail(error, TGR_INVALID, "this needs a sum that a study cannot mask");
+        return tgr_fail(error, TGR_INVALID,
+                        "these options need a sum over sites that cannot be masked, so a study "
+                        "cannot use them");
     return reduce_numbers(group, TGR_TAG_REDUCE, combine, values, count, error);
 }
 

@@ -6,7 +6,7 @@
 
 #include "comm/state.h"
 
-/* Where a rank runs. */
+/* Where a rank runs, and on which cores. */
 typedef struct {
     char host[TGR_HOST_BYTES];
     cpu_set_t cores;      /* of all its threads */

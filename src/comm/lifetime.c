@@ -14,14 +14,14 @@
 #include "comm/round.h"
 #include "options/settings.h"
 
-/* Before they abort the job, the other ranks leave the one that reports this long to do so. */
+/* The rank that reports a failure gets this long to print it, before the others abort the job. */
 enum { SECONDS_TO_REPORT = 10 };
 
 static tgr_status introduce(tgr_group *group, tgr_error *error) {
     tgr_seat me;
     tgr_own_seat(&me);
     for (int rank = 0; rank < group->size; rank++)
-        snprintf(group->hosts[rank], TGR_HOST_BYTES, "its host"); /* until it has said */
+        snprintf(group->hosts[rank], TGR_HOST_BYTES, "its host"); /* until its name has come */
     char *all = NULL;
     size_t *offsets = NULL;
     TGR_TRY(tgr_group_allgather(group, &me, sizeof me, &all, &offsets, error));

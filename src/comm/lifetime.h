@@ -5,7 +5,7 @@
 #include "comm/transport.h"
 #include "trackgrad/group.h"
 
-/* It sends nothing. Each rank of such a group speaks for itself. */
+/* It sends nothing. Each rank of such a group prints its own results and errors. */
 tgr_status tgr_group_on_channel(const tgr_transport *transport, tgr_channel *channel, int rank,
                                 int size, int cores, tgr_group **group, tgr_error *error);
 

@@ -104,8 +104,9 @@ void tgr_check_liveness(tgr_group *group) {
         if (answered_check(group, rank) && group->notices[rank].failure.status != TGR_OK)
             tgr_group_blame(group, rank, &group->notices[rank].failure, &group->failure);
     if (!tgr_group_broken(group))
-        tgr_set_error(&group->failure, TGR_SYSTEM, "lost touch with rank %d on %s", silent,
-                      group->hosts[silent]);
+        tgr_set_error(&group->failure, TGR_SYSTEM,
+                      "lost touch with rank %d on %s: it has stopped, or the link to it is down",
+                      silent, group->hosts[silent]);
 }
 
 tgr_notice *tgr_note_wait(tgr_group *group, const struct tgr_message *message, double waited) {

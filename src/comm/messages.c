@@ -135,7 +135,9 @@ static void wait_for_sites(tgr_group *group, tgr_batch *batch) {
         if (group->own_failure.status != TGR_OK && waited > leave_after)
             *failure = group->own_failure;
         else if (message->state != TGR_PENDING && waited > leave_after)
-            tgr_set_error(failure, TGR_SYSTEM, "this site is out of step with %s",
+            tgr_set_error(failure, TGR_SYSTEM,
+                          "this site is out of step with %s. All sites need the same study, "
+                          "version and kind of data",
                           group->hosts[message->peer]);
     }
 }

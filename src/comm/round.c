@@ -82,7 +82,9 @@ static tgr_status receive_frame(tgr_group *group, int peer, tgr_frame *frame, tg
     tgr_batch_receive(group, &group->batch, peer, TGR_TAG_REDUCE, header, sizeof *header);
     TGR_TRY(tgr_batch_wait(group, &group->batch, error));
     if (!tgr_frame_is_sound(header, group->size))
-        return tgr_fail(error, TGR_SYSTEM, "the site %s sent a message past the limits",
+        return tgr_fail(error, TGR_SYSTEM,
+                        "the site %s sent a message that is damaged or too large. Check that all "
+                        "sites run the same version of trackgrad",
                         tgr_study_site(group, peer));
     if (!tgr_frame_reserve(frame))
         return tgr_no_memory(error);
@@ -150,16 +152,18 @@ static tgr_status explain_stop(const tgr_group *group, tgr_stop_reason reason, i
     switch (reason) {
     case TGR_SITE_REFUSED:
         return tgr_fail(error, TGR_INVALID,
-                        "the site %s stopped the study over its data or options. Only that site "
-                        "shows the reason, which may quote its data",
+                        "the site %s stopped the study because of a problem with its data or "
+                        "options. Only that site shows the reason, which may quote its data",
                         name);
     case TGR_SITE_FAILED:
         return tgr_fail(error, TGR_SYSTEM,
-                        "the site %s stopped the study after a failure of its own, which only that "
-                        "site shows",
+                        "the site %s stopped the study after a failure of its own. Only that site "
+                        "shows the reason",
                         name);
     case TGR_SITE_SENT_TOO_MUCH:
-        return tgr_fail(error, TGR_INVALID, "a round of the study is past the limit of %d MB",
+        return tgr_fail(error, TGR_INVALID,
+                        "the sites would send each other more than the limit of %d MB at once. Use "
+                        "fewer columns or categories, or a smaller model",
                         TGR_MOST_OPEN_BYTES >> 20);
     default:
         return tgr_fail(error, TGR_INVALID,
@@ -216,7 +220,9 @@ static tgr_status fill_own_frame(tgr_group *group, const tgr_round_offer *offer,
     struct tgr_rounds *rounds = group->rounds;
     size_t words = offer->numbers * offer->number_words;
     if (!tgr_disclose_round(group, offer))
-        return tgr_fail(error, TGR_SYSTEM, "cannot write the log of what leaves this site");
+        return tgr_fail(error, TGR_SYSTEM,
+                        "cannot write disclosure.log, so nothing more is sent. Check that the disk "
+                        "of the output folder has room");
     if (words > 0 && rounds->masks &&
         !tgr_masks_apply(rounds->masks, rounds->own.body, words, offer->number_words))
         return tgr_fail(error, TGR_SYSTEM, "OpenSSL could not make the masks");
@@ -245,7 +251,8 @@ static tgr_status agree_on_masks(tgr_group *group, tgr_error *error) {
     if (tgr_masks_agree(rounds->masks, rounds->cards, &culprit))
         return TGR_OK;
     return tgr_fail(error, TGR_SYSTEM,
-                    "the key for masks that came in the name of %s lacks that site's signature",
+                    "the key for masking sums that came in the name of %s lacks that site's "
+                    "signature, so it was changed on its way. No sum was sent",
                     tgr_study_site(group, culprit));
 }
 

@@ -44,7 +44,9 @@ unsigned tgr_study_signal(tgr_group *group, unsigned bits) {
 }
 
 tgr_status tgr_study_damaged(tgr_error *error) {
-    return tgr_fail(error, TGR_SYSTEM, "a site sent a message that is damaged");
+    return tgr_fail(error, TGR_SYSTEM,
+                    "a site sent a message that is damaged. Check that all sites run the same "
+                    "version of trackgrad");
 }
 
 tgr_study_cost tgr_study_cost_of(const tgr_group *group) {

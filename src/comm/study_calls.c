@@ -9,7 +9,8 @@
 #include "base/unicode.h"
 #include "comm/round_state.h"
 
-/* So few numbers cost little in the format that holds any double, and never need a second round. */
+/* Up to this many numbers go at once in the format that holds any double. That costs little, and
+ * never needs a second round. */
 enum { FEW_NUMBERS = 32 };
 
 enum { MOST_WORDS = TGR_MOST_MASKED_BYTES / sizeof(uint64_t) };
@@ -57,7 +58,11 @@ tgr_status tgr_masked_sum(tgr_group *group, tgr_fixed_format likely, double *val
         TGR_TRY(sum_piece(group, format, values + done, piece, &fits, error));
         if (!fits && any)
             return tgr_round_agree(
-                group, tgr_fail(error, TGR_SYSTEM, "the sites' masks do not cancel"), error);
+                group,
+                tgr_fail(error, TGR_SYSTEM,
+                         "the masks on the sites' sums do not cancel, so a site has sent a damaged "
+                         "sum. Check that all sites run the same version of trackgrad"),
+                error);
         misfits_end = fits ? misfits_end : done + piece;
         done += fits ? piece : 0;
     }
@@ -125,10 +130,12 @@ static tgr_status require_length(tgr_group *group, const tgr_round_result *resul
                                  size_t bytes, tgr_error *error) {
     if (result->parts[rank].length == bytes)
         return TGR_OK;
-    return tgr_round_agree(
-        group,
-        tgr_fail(error, TGR_INVALID, "the site %s is out of step", tgr_study_site(group, rank)),
-        error);
+    return tgr_round_agree(group,
+                           tgr_fail(error, TGR_INVALID,
+                                    "the site %s is out of step with this one. All sites need the "
+                                    "same study, version and kind of data",
+                                    tgr_study_site(group, rank)),
+                           error);
 }
 
 tgr_status tgr_open_max(tgr_group *group, double *values, size_t count, tgr_error *error) {

@@ -48,7 +48,9 @@ tgr_status tgr_transport_load(const tgr_transport **transport, tgr_error *error)
                         dlerror());
     *transport = dlsym(library, TGR_TRANSPORT_SYMBOL);
     if (!*transport || strcmp((*transport)->version, TGR_VERSION) != 0)
-        return tgr_fail(error, TGR_SYSTEM, "%s belongs to another version of trackgrad than %s",
-                        plugin, TGR_VERSION);
+        return tgr_fail(
+            error, TGR_SYSTEM,
+            "the MPI plug-in %s was not built for trackgrad %s. Build and install the two together",
+            plugin, TGR_VERSION);
     return TGR_OK;
 }

@@ -16,7 +16,10 @@ static tgr_status put_text(tgr_part *part, size_t row, size_t index, const tgr_c
                            double *known, tgr_error *error) {
     int64_t code = column->codes ? column->codes[row] : (int64_t)row;
     if (!column->texts || (column->codes && code >= (int64_t)column->text_count))
-        return tgr_part_fail(part, row, error, "column %zu has no number or text", index + 1);
+        return tgr_part_fail(
+            part, row, error,
+            "column %zu has neither numbers nor texts, or a code past the end of its texts",
+            index + 1);
     double *cell = tgr_part_cell(part, row, index);
     tgr_entry *entry =
         known && code >= 0 ? tgr_cell_entry(&part->columns[index], known[code]) : NULL;
@@ -119,7 +122,9 @@ static tgr_status check_matrix(tgr_part *part, tgr_precision precision, tgr_erro
     const tgr_table *table = &part->matrix;
     for (size_t r = 0; table->first && r < table->rows; r++)
         if (table->first[0] != 0 || table->first[r] > table->first[r + 1])
-            return tgr_part_fail(part, r, error, "the rows' offsets must rise from 0");
+            return tgr_part_fail(
+                part, r, error,
+                "the offsets of a sparse matrix's rows must start at 0 and never fall");
     if (tgr_table_start(table, table->rows) > 0 &&
         (!table->values || (table->first && !table->column)))
         return tgr_fail(error, TGR_INVALID, "%s has no values", part->name);

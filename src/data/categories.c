@@ -82,7 +82,7 @@ static tgr_status finish_one_hot(tgr_draft *draft, size_t f, const json_t *talli
     double cells = 0;
     for (size_t k = 0; k < count; k++)
         cells += (double)tgr_tally_rows(json_array_get(tallies, k));
-    /* Ids that are spread over many small parts show only now. */
+    /* A column of ids that is spread over many small parts is recognised only after merging. */
     bool ids =
         count > TGR_MAX_CATEGORIES || (count > TGR_FEW_CATEGORIES && 2 * (double)count > cells);
     if (count == 0) {

@@ -43,9 +43,9 @@ tgr_status tgr_require_column(tgr_header header, const char *option, const char 
         return TGR_OK;
     char known[600] = "";
     size_t listed = 0;
-    for (size_t used = 0; listed < header.names->count && used < 300; listed++)
-        used += (size_t)snprintf(known + used, sizeof known - used, "%s%s", listed ? ", " : "",
-                                 tgr_show_string(tgr_words_at(header.names, listed)).text);
+    for (; listed < header.names->count && strlen(known) < 300; listed++)
+        tgr_append(known, sizeof known, ", ", "%s",
+                   tgr_show_string(tgr_words_at(header.names, listed)).text);
     return tgr_fail(error, TGR_INVALID, "--%s: %s has no column '%s'. Its %zu columns %s%s%s",
                     option, header.source, tgr_show(word, length).text, header.width,
                     listed ? "are " : "have no header, so give a number from 1", known,

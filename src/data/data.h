@@ -11,7 +11,7 @@
 
 typedef struct {
     char *name;
-    double filled_cells; /* NaN if they are too few to be told of */
+    double filled_cells; /* NaN if they are fewer than min_count, but not none */
 } tgr_site_facts;
 
 struct tgr_data {

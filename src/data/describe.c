@@ -5,7 +5,7 @@
 
 enum { MOST_NOTES = 30 };
 
-/* Training refuses a class that is too rare to be told of. In a test set, its count is left at 0.
+/* Training refuses a class with fewer than min_count rows. In a test set, its count is left at 0.
  */
 static json_t *count_classes(const tgr_draft *draft) {
     const tgr_data *data = draft->data;

@@ -248,7 +248,7 @@ static tgr_status compare_words(const comparison *c, tgr_error *error) {
     if (best > 0 && label && encoding->positive)
         TGR_TRY(refuse_other_words(c, reference, error));
     char sentence[4 * sizeof(listing)] = "";
-    size_t differing = 0, length = 0;
+    size_t differing = 0;
     for (size_t s = 0; best > 0 && s < c->count; s++) {
         if (s == reference || json_array_size(fact(c, s, "words")) == 0)
             continue;
@@ -256,12 +256,12 @@ static tgr_status compare_words(const comparison *c, tgr_error *error) {
         if (here.shared && !(label ? here.own || there.own : here.own && there.own))
             continue;
         if (differing++ < MOST_SHOWN - 1)
-            length += (size_t)snprintf(sentence + length, sizeof sentence - length, "; %s has %s",
-                                       site_name(c, s).text, words_at(c, s).text);
+            tgr_append(sentence, sizeof sentence, "", "; %s has %s", site_name(c, s).text,
+                       words_at(c, s).text);
     }
     if (differing >= MOST_SHOWN)
-        snprintf(sentence + length, sizeof sentence - length, "; %zu more differ",
-                 differing - (MOST_SHOWN - 1));
+        tgr_append(sentence, sizeof sentence, "", "; %zu more differ",
+                   differing - (MOST_SHOWN - 1));
     if (differing > 0)
         tgr_note(c->draft->notes,
                  "The sites have different %s in '%s': %s has %s%s. If some mean the same, use "

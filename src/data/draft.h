@@ -12,7 +12,7 @@
 #include "data/columns.h"
 #include "data/data.h"
 
-/* So few words may fill half of a short column without being ids. */
+/* A column with at most this many different words is not taken for ids, however short it is. */
 enum { TGR_FEW_CATEGORIES = 20 };
 
 /* Facts come as one JSON value per part, or as one row of numbers per part. */

@@ -65,7 +65,8 @@ json_t *tgr_encoding_to_json(const tgr_encoding *encoding) {
 }
 
 static tgr_status damaged(const char *what, tgr_error *error) {
-    return tgr_fail(error, TGR_INVALID, "the encoding has bad %s", what);
+    return tgr_fail(error, TGR_INVALID,
+                    "the encoding has bad %s, so the file is damaged or was edited", what);
 }
 
 static tgr_status add_new_word(tgr_words *words, const json_t *word, const char *what,

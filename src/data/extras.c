@@ -62,7 +62,8 @@ tgr_status tgr_find_extras(tgr_draft *draft, tgr_error *error) {
             if (part->extras[extra] && part->extra_column[extra] != TGR_NO_COLUMN &&
                 draft->purpose == TGR_TO_TRAIN)
                 return tgr_fail(error, TGR_INVALID,
-                                "give the %ss apart or as a column, but not both", nouns[extra]);
+                                "give the %ss as an array or as a column, but not both",
+                                nouns[extra]);
             if (uses[extra] && !there && tgr_needs_role(tgr_role_of(extra), draft->purpose))
                 return tgr_fail(error, TGR_INVALID, "%s has no %ss", part->name, nouns[extra]);
             if (extra == TGR_EXTRA_EXPOSURE && uses[extra] && !there)
@@ -75,7 +76,7 @@ tgr_status tgr_find_extras(tgr_draft *draft, tgr_error *error) {
 
 static const char *fault_of(tgr_extra extra, double value) {
     if (isnan(value))
-        return "is missing, or no number";
+        return "is missing or is not a number";
     if (value < 0)
         return "is negative";
     if (value == 0)

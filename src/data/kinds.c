@@ -9,7 +9,7 @@
 #include "data/quantities.h"
 #include "data/steps.h"
 
-/* So many different texts, one in nearly every cell, are ids. */
+/* A column holds ids if it has at least this many different texts, and nearly one for each cell. */
 enum { FEWEST_IDS = 10 };
 static const double id_share = 0.9;
 
@@ -251,8 +251,8 @@ static tgr_status take_as_text(tgr_draft *draft, size_t field, const census *c, 
     if (!draft->choices.columns[field].categorical && !draft->encoding->matrix &&
         names_rows(c, DIFFERENT_WORDS, c->words))
         return tgr_fail(error, TGR_INVALID,
-                        "%s: the label '%s' has another text in nearly every row, so it holds no "
-                        "classes; choose the label with --label",
+                        "%s: the label '%s' has a different text in nearly every row, so it holds "
+                        "no classes; choose the label with --label",
                         draft->parts[0].name, tgr_field_title(draft, field).text);
     return TGR_OK;
 }
@@ -306,7 +306,8 @@ static tgr_status choose_kind(tgr_draft *draft, size_t f, tgr_error *error) {
     census c = census_of(draft, f);
     if (c.quantities + c.words + c.total[TGR_CELL_TRUTH] == 0 && f != draft->choices.site) {
         if (field->role == TGR_LABEL)
-            return tgr_fail(error, TGR_INVALID, "%s: the label '%s' has no values; see --label",
+            return tgr_fail(error, TGR_INVALID,
+                            "%s: the label '%s' has no values. Choose another column with --label",
                             draft->parts[0].name, tgr_field_title(draft, f).text);
         field->role = TGR_IGNORED;
         tgr_note(draft->notes, "'%s' has no values, so it was left out.",

@@ -54,8 +54,9 @@ tgr_status tgr_choose_task(tgr_draft *draft, tgr_error *error) {
     bool many = tgr_inbox_total(draft, MANY) > 0, whole = tgr_inbox_total(draft, FRACTIONS) == 0;
     tgr_shown name = tgr_field_title(draft, encoding->label);
     if (classes && quantities)
-        return tgr_fail(error, TGR_INVALID, "--model %s cannot do --task %s", settings->model,
-                        TGR_TEXT_OF(draft->options, task));
+        return tgr_fail(error, TGR_INVALID,
+                        "--model %s cannot do --task %s. Leave out one of the two options",
+                        settings->model, TGR_TEXT_OF(draft->options, task));
     if (settings->positive)
         return tgr_keep_positive(draft, !quantities, error);
     if (draft->text_labels && tgr_names_stratified_loss(settings->model))
@@ -64,7 +65,8 @@ tgr_status tgr_choose_task(tgr_draft *draft, tgr_error *error) {
                         draft->parts[0].name, name.text);
     if (quantities && draft->text_labels)
         return tgr_fail(error, TGR_INVALID,
-                        "%s: a regression needs numbers, but '%s' holds classes; see --label",
+                        "%s: a regression needs numbers, but '%s' holds classes. Choose another "
+                        "column with --label, or a classifier with --model",
                         draft->parts[0].name, name.text);
     bool dates = encoding->fields[encoding->label].dates;
     if (classes && !draft->text_labels && (dates || (many && !whole)))

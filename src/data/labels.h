@@ -1,4 +1,4 @@
-/* The last word on whether labels are classes, which needs their tallies. */
+/* The final decision on whether labels are classes, which needs the count of each. */
 #ifndef TGR_DATA_LABELS_H
 #define TGR_DATA_LABELS_H
 

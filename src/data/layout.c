@@ -29,7 +29,7 @@ static json_t *settings(const tgr_options *options) {
     return values;
 }
 
-/* A site tells no count. The study file has its options, save those that are its own. */
+/* A site of a study sends no counts, and no options: the common ones are in the study file. */
 static tgr_status offer_site_layout(tgr_draft *draft, int extras, tgr_error *error) {
     const tgr_part *part = draft->parts;
     const tgr_table *matrix = &part->matrix;
@@ -96,8 +96,10 @@ static tgr_status check_alike(const json_t *first, const json_t *layout, bool an
          i++)
         if (!json_equal(json_array_get(json_object_get(first, "settings"), i),
                         json_array_get(json_object_get(layout, "settings"), i)))
-            return tgr_fail(error, TGR_INVALID, "the ranks differ in the option --%s",
-                            tgr_field_name(deciding_options[i]));
+            return tgr_fail(
+                error, TGR_INVALID,
+                "the ranks differ in the option --%s. Start all ranks with the same command",
+                tgr_field_name(deciding_options[i]));
     if (!json_equal(json_object_get(first, EXTRAS), json_object_get(layout, EXTRAS)))
         return tgr_fail(error, TGR_INVALID,
                         "%s and %s differ in whether they have weights, exposures or times",

@@ -53,7 +53,7 @@ static tgr_status screen_row(const screen *s, size_t row, tgr_error *error) {
                 part, row, error, "'%s' is missing or NaN%s",
                 tgr_encoding_name(encoding, used->field).text,
                 s->draft->purpose == TGR_TO_TRAIN && !part->is_matrix
-                    ? "; --missing mean fills such cells, and drop skips their rows"
+                    ? "; --missing mean fills such cells, and --missing drop skips their rows"
                     : "");
         if (s->drop || field->role == TGR_LABEL || used->field == s->draft->choices.site ||
             (tgr_is_extra(field->role) && s->draft->purpose != TGR_TO_PREDICT))

@@ -11,7 +11,7 @@
 /* Whether so few of a column's values differ from the usual one that they stand out. `*usual` is
  * what may replace them all, which is NaN if that value is rare too. */
 static bool stands_out(const tgr_draft *draft, const tgr_part *part, size_t column, double *usual) {
-    /* A value that all but a few rows have wins among any twice as many. */
+    /* If fewer than min_count rows differ from a value, it is the majority of any 2 × min_count. */
     tgr_vote ballot = {0};
     for (size_t r = 0, cast_votes = 0; r < part->rows && cast_votes < 2 * draft->min_count; r++) {
         double value = tgr_part_value(part, r, column);

@@ -28,7 +28,8 @@ static tgr_status set_reference(tgr_field *field, tgr_shown name, const char *le
                                 tgr_error *error) {
     if (field->role != TGR_ONE_HOT)
         return tgr_fail(error, TGR_INVALID,
-                        "--reference: '%s' is no categorical feature; see --categorical",
+                        "--reference: '%s' is not a categorical feature. If it holds codes, name "
+                        "it in --categorical",
                         name.text);
     tgr_trim(&level, &length);
     char *text = strndup(level, length);
@@ -53,9 +54,10 @@ static tgr_status read_option(tgr_draft *draft, tgr_error *error) {
     for (const char *item = draft->settings->reference; item && *item;) {
         const char *sign = find_sign(draft, item);
         if (!sign)
-            return tgr_fail(error, TGR_INVALID,
-                            "--reference takes COLUMN=LEVEL, and '%s' starts with no column of %s",
-                            tgr_show_string(item).text, draft->parts[0].name);
+            return tgr_fail(
+                error, TGR_INVALID,
+                "--reference takes COLUMN=LEVEL, but '%s' does not start with a column of %s",
+                tgr_show_string(item).text, draft->parts[0].name);
         const char *end = strchrnul(sign, ',');
         while (*end && !find_sign(draft, end + 1))
             end = strchrnul(end + 1, ',');

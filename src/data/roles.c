@@ -10,7 +10,9 @@ static tgr_status assign_extras(tgr_draft *draft, tgr_error *error) {
         const struct tgr_column_choice *choice = &draft->choices.columns[f];
         tgr_field *field = &draft->encoding->fields[f];
         if (choice->listed || (field->role != TGR_NUMERIC && field->role != TGR_IGNORED))
-            return tgr_fail(error, TGR_INVALID, "--%s names '%s', which already has another use",
+            return tgr_fail(error, TGR_INVALID,
+                            "--%s names '%s', which is already the label, a listed feature or the "
+                            "column of another option",
                             tgr_extra_option(extra), tgr_field_title(draft, f).text);
         field->role = tgr_role_of(extra);
     }
@@ -24,8 +26,9 @@ static tgr_status assign_roles(tgr_draft *draft, tgr_error *error) {
     encoding->label = choices->label;
     if (draft->settings->label && draft->parts[0].labels_apart &&
         encoding->label != encoding->count - 1)
-        return tgr_fail(error, TGR_INVALID,
-                        "give the labels apart, or name their column with --label, but not both");
+        return tgr_fail(
+            error, TGR_INVALID,
+            "give the labels as an array, or name their column with --label, but not both");
     if (label->ignored || label->listed || encoding->label == choices->site)
         return tgr_fail(error, TGR_INVALID,
                         "'%s' is the label, so --ignore, --features and --split cannot name it; "

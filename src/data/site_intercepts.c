@@ -15,7 +15,7 @@ tgr_status tgr_offer_site_names(tgr_draft *draft, tgr_error *error) {
         return TGR_OK;
     if (tgr_names_stratified_loss(draft->settings->model))
         return tgr_fail(error, TGR_INVALID,
-                        "cox already gives each site a baseline hazard of its own: give no "
+                        "cox already gives each site a baseline hazard of its own. Leave out "
                         "--site-intercepts");
     if (has_site_column(draft) && draft->encoding->fields[draft->choices.site].role != TGR_SITE)
         return tgr_fail(error, TGR_INVALID,
@@ -91,10 +91,11 @@ static tgr_status find_site_of_part(const tgr_draft *draft, size_t p, size_t *si
     if (!tgr_lexicon_release(&names))
         return tgr_no_memory(error);
     if (*site == TGR_NO_WORD && wanted)
-        return tgr_fail(error, TGR_INVALID,
-                        "--at-site: the model has no site '%s', but such as '%s'",
-                        tgr_show_string(wanted).text,
-                        tgr_show_string(tgr_words_at(&sites->categories, 0)).text);
+        return tgr_fail(
+            error, TGR_INVALID,
+            "--at-site: the model has no site '%s'. Name one of its sites, such as '%s'",
+            tgr_show_string(wanted).text,
+            tgr_show_string(tgr_words_at(&sites->categories, 0)).text);
     if (*site == TGR_NO_WORD && draft->ranks == sites->categories.count &&
         tgr_field_with_role(draft->data->encoding, TGR_SITE) == TGR_NO_COLUMN)
         *site = draft->rank; /* each rank tests on rows of its own */
@@ -120,8 +121,8 @@ static tgr_status place_part(tgr_draft *draft, size_t p, size_t **next, tgr_erro
     }
     if (unknown)
         tgr_note(part->notes,
-                 "%s: %zu rows are of no site that the model knows, and get the sites' mean "
-                 "intercept. --at-site names their site.",
+                 "%s: %zu rows do not belong to a site that the model knows, and get the sites' "
+                 "mean intercept. --at-site names their site.",
                  part->name, unknown);
     return TGR_OK;
 }
@@ -156,8 +157,8 @@ static tgr_status check_finite(const tgr_draft *draft, tgr_error *error) {
     if (k == cells)
         return TGR_OK;
     return tgr_fail(error, TGR_INVALID,
-                    "a site %s, so its intercept would be infinite: '%s'. Leave it out, or give no "
-                    "--site-intercepts",
+                    "a site %s, so its intercept would be infinite: '%s'. Leave that site out, or "
+                    "train without --site-intercepts",
                     data->classes ? "lacks one of the classes" : "has no events",
                     tgr_show_string(tgr_site_name(draft, k / kinds)).text);
 }

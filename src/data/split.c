@@ -166,7 +166,9 @@ static tgr_status deal_rows(dealer *deal, const char *rule, tgr_error *error) {
     if (rule ? tgr_after_name(rule, "column") != NULL : deal->data->sites > 0)
         return deal_sites(deal, error);
     if (deal->nodes > deal->rows)
-        return tgr_fail(error, TGR_INVALID, "there are more nodes (%zu) than rows (%zu)",
+        return tgr_fail(error, TGR_INVALID,
+                        "there are more nodes (%zu) than rows (%zu), and every node needs a row. "
+                        "Use a smaller network",
                         deal->nodes, deal->rows);
     for (size_t r = 0; r < deal->rows; r++)
         deal->order[r] = r;

@@ -35,8 +35,9 @@ tgr_status tgr_check_site_data(tgr_draft *draft, tgr_error *error) {
     if (!draft->study_site)
         return TGR_OK;
     if (draft->count > 1 || tgr_site_option(settings))
-        return tgr_fail(error, TGR_INVALID,
-                        "a site of a study is one node: give it one file, and no --split");
+        return tgr_fail(
+            error, TGR_INVALID,
+            "a site of a study is one node, so it takes exactly one file and no --split");
     if (!part->is_matrix && part->names.count > 0 &&
         !(settings->features && (settings->label || part->labels_apart)))
         return tgr_fail(error, TGR_INVALID,

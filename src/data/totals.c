@@ -1,4 +1,4 @@
-/* Rows that only add up other rows. A word alone proves nothing, as "Total" may be a kind of
+/* Rows that only add up other rows. A word alone is not enough, as "Total" may be a kind of
  * operation and "Average" a grade, so the row's numbers must bear it out. */
 #include "data/totals.h"
 

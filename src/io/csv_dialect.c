@@ -7,7 +7,8 @@
 
 enum { FEWEST_ROWS = 3, LONG_RUN = 6, MANY_ROWS = 20 };
 
-/* Among more names than this, a header has enough that are spelled as in the training data. */
+/* With more columns than this, names are only compared exactly, which is faster and finds enough.
+ */
 enum { MOST_COMPARED = 200 };
 
 /* A cell of the row in question, and what lies below it. */

@@ -4,7 +4,7 @@
 
 #include "io/csv_dialect.h"
 
-/* A footer is sought within so many bytes of a file's end. */
+/* A footer is sought within this many bytes of a file's end. */
 enum { TGR_FOOTER_BYTES = 8 << 10 };
 
 /* Whether a line that starts with '#' is a comment. It is a row if it fits the table. */

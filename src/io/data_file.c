@@ -124,7 +124,8 @@ static tgr_status read_files(const char *const *paths, tgr_recipe recipe, tgr_gr
     bool study = tgr_group_is_study(group); /* there each site has files of its own */
     TGR_TRY(tgr_group_max(study ? NULL : group, marked, TGR_LENGTH(marked), error));
     if (marked[0] > 0 && marked[1] > 0)
-        return tgr_fail(error, TGR_INVALID, "either every data path has %s, or none", rank_mark);
+        return tgr_fail(error, TGR_INVALID,
+                        "either every data path must have %s in it, or none of them", rank_mark);
     recipe.rank_mark = marked[1] > 0;
     recipe.group = study || (marked[1] > 0 && tgr_group_size(group) > 1) ? group : NULL;
     tgr_paths files = {0};

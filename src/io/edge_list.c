@@ -228,8 +228,8 @@ tgr_status tgr_read_edge_list(const tgr_graph_table *table, tgr_graph_format_set
     if (r.guessing && heads_list(table, table->count - 1))
         return tgr_refuse_row(
             table, table->count - 1, error,
-            "write one edge a line, or give --network-format neighbours if each line "
-            "lists a node's neighbours");
+            "this line looks like a node and its neighbours. Write one edge a line, or give "
+            "--network-format neighbours if each line lists a node's neighbours");
     TGR_TRY(tgr_find_edge_heading(table, !r.guessing || draft->in_sequence, draft->notes,
                                   &r.heading, error));
     /* A line with one number counts the nodes or the edges. */

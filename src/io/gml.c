@@ -148,7 +148,8 @@ tgr_status tgr_read_gml(tgr_graph_text *text, tgr_graph_draft *draft, tgr_error 
             return TGR_OK;
         bool graph = value.kind == OPEN && is(key, "graph");
         if (graph && seen)
-            return tgr_refuse_line(text, error, "a second graph: keep one to a file");
+            return tgr_refuse_line(text, error,
+                                   "a second graph starts here, but a file may hold only one");
         seen |= graph;
         TGR_TRY(graph ? read_graph(text, draft, error) : skip_value(text, value, error));
     }

@@ -61,7 +61,8 @@ static tgr_status add_adjacency(const tgr_graph_text *text, const tgr_entries *e
     }
     if (weighted)
         tgr_note(draft->notes,
-                 "%s: only the pattern is used; to mix with its values, give it as --weights%s",
+                 "%s: only the pattern of nonzero entries is used. To use its values as mixing "
+                 "weights, give it as --weights%s",
                  text->path, draft->in_sequence ? " sequence:FILE1,FILE2" : "");
     return TGR_OK;
 }

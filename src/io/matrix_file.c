@@ -27,8 +27,8 @@ static tgr_status read_banner(const tgr_graph_text *text, market_header *header,
     if (header->array == !!strcasestr(banner, "coordinate") || strcasestr(banner, "complex") ||
         strcasestr(banner, "skew") || strcasestr(banner, "hermitian"))
         return tgr_fail(error, TGR_INVALID,
-                        "%s, line 1: the matrix must be coordinate or array, not complex, and "
-                        "general or symmetric",
+                        "%s, line 1: the MatrixMarket header must say coordinate or array, and "
+                        "general or symmetric. Complex values are not read",
                         text->path);
     return TGR_OK;
 }
@@ -206,8 +206,10 @@ static tgr_status read_weights_text(tgr_graph_text *text, tgr_entries *entries, 
         bool pattern = false;
         TGR_TRY(tgr_read_matrix_market(text, entries, &pattern, error));
         return pattern
-                   ? tgr_fail(error, TGR_INVALID,
-                              "%s has a pattern but no weights: give it as --network", text->path)
+                   ? tgr_fail(
+                         error, TGR_INVALID,
+                         "%s says which nodes are linked, but has no weights. Give it as --network",
+                         text->path)
                    : TGR_OK;
     }
     tgr_graph_table table;

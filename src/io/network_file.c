@@ -29,7 +29,9 @@ static tgr_status list_files(const char *spec, file_list *files, tgr_error *erro
         return tgr_no_memory(error);
     for (files->count = 0; rest && *rest && files->count < TGR_MOST_SEQUENCE_FILES;)
         files->paths[files->count++] = strsep(&rest, ",");
-    return rest ? tgr_fail(error, TGR_INVALID, "write sequence:FILE1,FILE2,... with 1 to %d files",
+    return rest ? tgr_fail(error, TGR_INVALID,
+                           "a sequence of networks is written sequence:FILE1,FILE2,... with 1 to "
+                           "%d files",
                            TGR_MOST_SEQUENCE_FILES)
                 : TGR_OK;
 }

@@ -151,7 +151,8 @@ tgr_status tgr_npy_parse(tgr_source *source, const char *path, tgr_precision pre
     if (bytes == 0)
         return tgr_fail(error, TGR_INVALID, "%s: the array is empty", path);
     if (bytes > tgr_memory_limit())
-        return tgr_fail(error, TGR_INVALID, "%s: %zu x %zu values are past the memory limit", path,
+        return tgr_fail(error, TGR_INVALID,
+                        "%s: %zu x %zu values are past the memory limit of this process", path,
                         form.rows, form.columns);
     table->rows = form.rows;
     table->columns = form.columns;

@@ -6,10 +6,13 @@
 #include "options/settings.h"
 #include "study/session.h"
 
-/* Seconds for which a site stays to tell its neighbours: that the study has finished, in case one
- * is being restarted; the same after its own restart, when they have probably left; and that it has
- * failed. The last is how long a restarted site that has the result waits for the others. */
-static const double STAY_FINISHED = 15, STAY_RECALLED = 3, STAY_FAILED = 3, MOST_DOUBT = 600;
+/* The most seconds for which a site stays connected, to tell its neighbours why it leaves. */
+static const double STAY_FINISHED = 15; /* long enough for one that is being restarted */
+static const double STAY_RECALLED = 3;  /* after its own restart, when they have probably left */
+static const double STAY_FAILED = 3;
+
+/* The most seconds for which a restarted site that has the result waits for the others. */
+static const double WAIT_WITH_RESULT = 600;
 
 static tgr_status finish(tgr_member *member, tgr_error *error) {
     double stay = member->fit->all_have_it ? STAY_RECALLED : STAY_FINISHED;
@@ -39,7 +42,8 @@ static tgr_status fail(tgr_member *member, const tgr_error *why, tgr_error *erro
     tgr_break broken = tgr_links_break(member->links);
     tgr_error word = *why;
     if (broken != TGR_STUDY_REFUSED && broken != TGR_STUDY_FAILED)
-        tgr_set_error(&word, why->status, "the site %s has stopped the study, and shows the reason",
+        tgr_set_error(&word, why->status,
+                      "the site %s has stopped the study. Only that site shows the reason",
                       member->site->name);
     tgr_links_leave(member->links, broken == TGR_STUDY_REFUSED ? TGR_TERMS_DIFFER : TGR_ONE_FAILED,
                     word.message, STAY_FAILED);
@@ -56,7 +60,7 @@ static tgr_status take_part(tgr_member *member, tgr_error *error) {
         if (member->fit->all_have_it)
             return finish(member, error);
         tgr_links_hold_result(member->links, true,
-                              fmin(tgr_settings_of(member->options)->timeout, MOST_DOUBT));
+                              fmin(tgr_settings_of(member->options)->timeout, WAIT_WITH_RESULT));
     }
     tgr_error why;
     tgr_status status = TGR_OK;

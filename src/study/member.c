@@ -43,7 +43,7 @@ static tgr_status take_key(tgr_member *member, tgr_error *error) {
     return TGR_OK;
 }
 
-/* A slip in a path should show now, and not when the last site has come. */
+/* A mistyped path should be reported now, and not once all sites have connected. */
 static tgr_status check_readable(const char *path, tgr_error *error) {
     return !path || access(path, R_OK) == 0
                ? TGR_OK
@@ -89,9 +89,10 @@ static tgr_status choose_port(const tgr_member *member, tgr_address *port, tgr_e
     const tgr_site *site = member->site;
     *port = member->study->roster.addresses[member->number];
     if (site->listen && !*port->host)
-        return tgr_fail(error, TGR_INVALID,
-                        "%s has no address in the study, so no site will call it: give no --listen",
-                        site->name);
+        return tgr_fail(
+            error, TGR_INVALID,
+            "%s has no address in the study, so no site will connect to it. Leave out --listen",
+            site->name);
     if (site->listen && !tgr_address_parse(site->listen, port))
         return tgr_fail(error, TGR_INVALID,
                         "--listen takes HOST:PORT, such as 0.0.0.0:7447, not '%s'", site->listen);

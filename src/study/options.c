@@ -7,7 +7,8 @@
 #include "base/text.h"
 #include "options/table.h"
 
-/* How a site's file is written, its limits, and its machine. A study may give all sites a value. */
+/* Each site may set these for itself: how its file is written, its limits, and its machine. A study
+ * may also give them a value for all sites. */
 static const char *const own_options[] = {
     "na",        "recode",  "header", "decimal", "index-base",         "encoding", "date-order",
     "min-count", "threads", "isa",    "timeout", "rows-per-parameter", NULL};
@@ -62,7 +63,7 @@ static tgr_status set_option(tgr_options *options, const char *key, const json_t
     if (!json_is_array(value))
         return set_value(options, name, value, error);
     if (!is_list(name))
-        return tgr_fail(error, TGR_INVALID, "'%s' is no option that takes a list", name);
+        return tgr_fail(error, TGR_INVALID, "'%s' is not an option that takes a list", name);
     for (size_t k = 0; k < json_array_size(value); k++)
         TGR_TRY(set_value(options, name, json_array_get(value, k), error));
     return TGR_OK;

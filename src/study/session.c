@@ -111,8 +111,8 @@ static tgr_status check_can_read_again(const char *path, tgr_error *error) {
     if (!path || stat(path, &info) != 0 || !S_ISFIFO(info.st_mode))
         return TGR_OK;
     return tgr_fail(error, TGR_INVALID,
-                    "%s is a pipe, and cannot be read again after another site's restart. Start "
-                    "all sites again, and better give a file",
+                    "%s is a pipe, and cannot be read again after another site's restart. Save the "
+                    "data as a file, and start all sites again",
                     path);
 }
 

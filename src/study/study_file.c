@@ -92,7 +92,8 @@ static tgr_status take_link(tgr_roster *roster, json_t *link, tgr_error *error) 
         return tgr_fail(error, TGR_INVALID, "a link must be two names, as [\"north\", \"south\"]");
     for (int end = 0; end < 2; end++)
         if ((ends[end] = tgr_site_number(roster, names[end])) < 0)
-            return tgr_fail(error, TGR_INVALID, "a link names '%s', which is no site", names[end]);
+            return tgr_fail(error, TGR_INVALID, "a link names '%s', which is not in \"sites\"",
+                            names[end]);
     if (link_sites(roster, ends[0], ends[1]))
         return TGR_OK;
     return tgr_fail(error, TGR_INVALID, "%s cannot be linked to %s: %s", names[0], names[1],
@@ -133,7 +134,7 @@ static tgr_status take_document(tgr_study *study, tgr_error *error) {
         document, (const char *[]){"options", "sites", "links", "accept_two_sites", NULL});
     if (unknown)
         return tgr_fail(error, TGR_INVALID,
-                        "a study has no '%s', but \"options\", \"sites\", \"links\" and "
+                        "a study has no '%s'. Its keys are \"options\", \"sites\", \"links\" and "
                         "\"accept_two_sites\"",
                         unknown);
     json_t *options = json_object_get(document, "options");

@@ -14,7 +14,8 @@
  * waits in the kernel to be sent, are small enough to stay in cache. */
 enum { BUFFER_BYTES = 64 << 10, MOST_UNSENT_BYTES = 128 << 10 };
 
-/* A connection moves so much each way, and then lets the others and the solver have their turn. */
+/* A connection moves at most this much each way, and then lets the others and the solver have their
+ * turn. */
 enum { TURN_BYTES = 256 << 10 };
 
 enum { MOST_CERTIFICATE_BYTES = 4096 };
@@ -114,7 +115,7 @@ static const char *describe_failure(int kind) {
         return strerror(errno);
     /* Since 3.0, OpenSSL takes the plain end of a connection for an error of the protocol. */
     if (kind == SSL_ERROR_SSL && reason != SSL_R_UNEXPECTED_EOF_WHILE_READING)
-        return "it does not speak as a site does";
+        return "it does not use a study's TLS protocol";
     return "the connection was closed";
 }
 

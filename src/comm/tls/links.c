@@ -12,9 +12,10 @@
 #include "comm/state.h"
 #include "comm/tls/news.h"
 
-/* In seconds: between two calls of the user's listener; before a site tells its neighbours whom it
- * waits for; and how long it leaves a neighbour whose last word has come to confirm its own. */
-static const double TICK = 0.1, SHARE_WAIT_AFTER = 0.5, LAST_RECEIPT = 1.5;
+/* In seconds. */
+static const double TICK = 0.1;             /* between two calls of the user's listener */
+static const double SHARE_WAIT_AFTER = 0.5; /* before telling neighbours whom this site waits for */
+static const double LAST_RECEIPT = 1.5; /* for a leaving neighbour to confirm this site's leaving */
 
 struct tgr_channel {
     tgr_loop loop;

@@ -75,7 +75,8 @@ static uint64_t bytes_heard(const tgr_connection *connection) {
     return BIO_number_read(SSL_get_rbio(connection->ssl));
 }
 
-/* A free place, or else the oldest caller's, taking first those who have said nothing. */
+/* A free slot for a caller. If there is none, it drops the oldest caller that has sent nothing, or
+ * else the oldest of all. */
 static tgr_connection *make_room(tgr_loop *loop) {
     tgr_connection *worst = loop->callers;
     for (tgr_connection *each = worst; each < loop->callers + TGR_MOST_CALLERS; each++) {
@@ -152,7 +153,7 @@ static void serve_line(tgr_loop *loop, int site, bool ready, double now) {
         hang_up(loop, site, now);
 }
 
-/* Dials and beats where that is due. Returns the time at which the next thing is. */
+/* Dials and sends heartbeats where that is due. Returns the time at which something is next due. */
 static double keep_time(tgr_loop *loop, double now) {
     tgr_protocol *protocol = &loop->protocol;
     bool beats = now >= loop->heartbeat_at;

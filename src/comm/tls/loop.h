@@ -7,10 +7,11 @@
 
 #include "comm/tls/connection.h"
 
-/* So many callers may be proving their keys at once. One more pushes one of them out. */
+/* The most incoming connections that may be proving their keys at once. A further one replaces the
+ * oldest. */
 enum { TGR_MOST_CALLERS = 128 };
 
-/* The way to one site. */
+/* The connection to one site, and when to dial it again. */
 typedef struct {
     tgr_connection connection;
     char fault[128]; /* why the last connection ended */

@@ -5,9 +5,11 @@
 #include <stdarg.h>
 #include <string.h>
 
-/* Seconds before a site speaks of a missing site, and of one that is only slow; between two
- * different sentences on one subject; and before it says the same again. */
-static const double MISSING_AFTER = 1, SLOW_AFTER = 30, LEAST_PAUSE = 2, REPEAT_AFTER = 300;
+/* In seconds. */
+static const double MISSING_AFTER = 1;  /* before telling of a site that is not connected */
+static const double SLOW_AFTER = 30;    /* before telling of one that is only slow */
+static const double LEAST_PAUSE = 2;    /* between two different sentences on one subject */
+static const double REPEAT_AFTER = 300; /* before saying the same again */
 
 enum { MOST_NAMED = 5 };
 
