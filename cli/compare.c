@@ -136,10 +136,16 @@ static int run_compare(cli_call *call) {
 
 static const cli_option own[] = {
     {"method", "METHOD", "a name or a file of equations; by default gt, dsgd, d2 and central"},
-    {"network", "NETWORK", "a generator such as ring:16 or torus:4x4, or a file"},
-    {"weights", "RULE", "auto, metropolis, lazy, max-degree, self:RHO, fastest, best or a file"},
-    {"split", "RULE", "iid, contiguous, sorted, dirichlet:ALPHA or column:NAME"},
-    {"step", "STEP", "tune (default) for the best constant step, a number, or auto as in train"},
+    {"network", "NETWORK",
+     "the links between the nodes: a generator such as ring:16 or torus:4x4, or a file"},
+    {"weights", "RULE",
+     "the weights with which neighbours are averaged: auto, metropolis, lazy, max-degree, "
+     "self:RHO, fastest, best or a file"},
+    {"split", "RULE",
+     "how the rows are dealt to the nodes: iid, contiguous, sorted, dirichlet:ALPHA or "
+     "column:NAME"},
+    {"step", "STEP",
+     "the step size: a number, tune for the best constant one, or auto as in train [tune]"},
     {"seeds", "COUNT", "how many seeds to run each combination with, counting up from --seed [1]"},
     {0}};
 

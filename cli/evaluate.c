@@ -55,9 +55,9 @@ static int run_evaluate(cli_call *call) {
 const cli_command cli_evaluate = {
     .name = "evaluate",
     .operands = "MODEL DATA...",
-    .purpose = "score a trained model on rows with labels, overall and for each site",
+    .purpose = "score a model on rows with labels, overall and for each site",
     .details = "MODEL is a model.json, or the folder that holds it. Each file is a site. Under\n"
-               "mpirun, {rank} in a path makes each rank read only its own file.\n\n"
+               "mpirun, {rank} in a path makes each process read only its own file.\n\n"
                "Examples:\n"
                "  trackgrad evaluate run north-2025.csv south-2025.csv\n"
                "  mpirun -n 4 trackgrad evaluate run 'new-{rank}.csv' --json\n",

@@ -158,7 +158,7 @@ static int run_predict(cli_call *call) {
 const cli_command cli_predict = {
     .name = "predict",
     .operands = "MODEL DATA",
-    .purpose = "apply a trained model to a file, one prediction a line",
+    .purpose = "print a trained model's prediction for each row of a file",
     .details = "MODEL is a model.json, or the folder that holds it. Columns are matched by name.\n"
                "If DATA has labels, the accuracy or the RMSE goes to standard error.\n\n"
                "Example:\n"

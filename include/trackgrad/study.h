@@ -7,7 +7,7 @@
 
 struct tgr_model;
 
-/* The public form of a site's key, as it stands in a study. */
+/* A site's public key, as it stands in a study. */
 typedef struct {
     char text[80];
 } tgr_public_key;
@@ -15,7 +15,7 @@ typedef struct {
 /* Writes a new private key to a file that only its owner can read. Never replaces a file. */
 TGR_API tgr_status tgr_key_new(const char *path, tgr_public_key *shown, tgr_error *error);
 
-/* The public form of the private key in a file. */
+/* The public key of the private key in a file. */
 TGR_API tgr_status tgr_key_show(const char *path, tgr_public_key *shown, tgr_error *error);
 
 /* It never changes once it is made. */

@@ -32,9 +32,9 @@ from ._train import warn_unless_done
 
 
 def key(path: Any, *, show: bool = False) -> str:
-    """Writes a new private key for a site, and returns its public form, which goes into a study.
+    """Writes a new private key for a site, and returns its public key, which goes into a study.
 
-    It never replaces a file. With `show`, it returns the public form of a key that exists.
+    It never replaces a file. With `show`, it returns the public key of an existing file.
     """
     public = _api.PublicKey()
     call("key_show" if show else "key_new", encode(path), ctypes.byref(public))

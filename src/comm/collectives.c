@@ -174,7 +174,7 @@ tgr_status tgr_group_confirm(tgr_group *group, tgr_status status, tgr_error *err
     TGR_TRY(tgr_group_agree(group, status, error));
     if (!tgr_group_is_study(group))
         return TGR_OK;
-    tgr_study_subject(group, "That this site has come this far");
+    tgr_study_subject(group, "That this site has finished this stage");
     return tgr_round(group, &(tgr_round_offer){0}, &(tgr_round_result){0}, error);
 }
 

@@ -45,12 +45,13 @@ static const char *subject_of(tgr_step *step) {
         {tgr_offer_layout, "The format of the data, and the columns that the study names"},
         {tgr_offer_census, "For each named column, how many cells are numbers, dates, words or "
                            "missing, and how many different values it has"},
-        {tgr_offer_twins, "For each column of text, whether two spellings are alike"},
+        {tgr_offer_twins, "For each column of text, whether it spells one value in two ways"},
         {tgr_offer_sums, "For each numeric feature, the sum and the number of its values"},
-        {tgr_offer_labels, "Whether the labels are many, whole or small"},
+        {tgr_offer_labels, "Whether the labels have many values, and are whole or small numbers"},
         {tgr_offer_category_names, "The categories and classes that have --min-count rows here"},
         {tgr_offer_category_rows, "The rows of each category and class"},
-        {tgr_mark_positives, "Whether this site has the labels of --positive, and others"},
+        {tgr_mark_positives,
+         "Whether this site has the labels of --positive, and whether it has others"},
         {tgr_offer_events, "Whether this site has events"},
         {tgr_offer_pooled_profile, "For each column, how many values it has and of what size, so "
                                    "that a site can notice if its units or codes differ"},

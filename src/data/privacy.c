@@ -159,7 +159,7 @@ static tgr_status refuse_rare_labels(const tgr_draft *draft, const tgr_part *par
                                      tgr_error *error) {
     return tgr_fail(
         error, TGR_INVALID,
-        "%s: a label sets fewer rows apart than --min-count %zu, so the sums would give "
+        "%s: a class or label has fewer rows than --min-count %zu, so the sums would give "
         "them away. Merge or drop that class with --recode or --na, %sor lower "
         "--min-count",
         part->name, draft->min_count,

@@ -27,7 +27,7 @@ static bool is_missing(const char *id) {
 static tgr_status refuse_misfit(const reading *r, size_t row, const char *field, tgr_error *error) {
     return tgr_refuse_row(r->table, row, error,
                           "an edge needs two nodes with a %s between them, as on the other lines, "
-                          "but here is '%.60s'. Mend the line, or give --network-separator, or "
+                          "but here is '%.60s'. Correct the line, or give --network-separator, or "
                           "--network-format neighbours if each line lists a node's neighbours",
                           tgr_separator_name(r->table->separator), field);
 }

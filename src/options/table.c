@@ -120,7 +120,7 @@ const tgr_option tgr_option_table[] = {
     {{"folds", "COUNT", "5", "the number of folds for --l2 cv or --l1 cv", TGR_TOPIC_MODEL},
      NUMBER(folds, NULL, 2, 10000)},
     {{"nonconvex", "NUMBER", "0",
-      "a non-convex penalty, which adds NUMBER times w^2/(1 + w^2) for each weight w",
+      "a non-convex penalty, which adds NUMBER times w^2/(1+w^2) for each weight w",
       TGR_TOPIC_MODEL},
      NUMBER(nonconvex, NULL, 0, 1e30)},
     {{"no-intercept", NULL, "false", "fit no intercept", TGR_TOPIC_MODEL}, SWITCH(no_intercept)},

@@ -58,7 +58,8 @@ static tgr_status choose_kernels(tgr_assignment *job, tgr_error *error) {
     double place = 0;
     while (place < last && strcmp((*kernels)->isa, best_first[(int)place]) != 0)
         place++;
-    tgr_study_subject(job->host.group, "The processor's instruction set, so that all round alike");
+    tgr_study_subject(job->host.group,
+                      "The processor's instruction set, so that all sites round numbers alike");
     TGR_TRY(tgr_group_max(job->host.group, &place, 1, error));
     if (!(place >= 0 && place <= last))
         return tgr_study_damaged(error);

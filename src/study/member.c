@@ -35,7 +35,7 @@ static tgr_status take_key(tgr_member *member, tgr_error *error) {
     TGR_TRY(tgr_key_read(site->key, &member->key, error));
     if (EVP_PKEY_eq(member->key, member->study->roster.keys[member->number]) != 1)
         return tgr_fail(error, TGR_INVALID,
-                        "%s is not the key that the study has for %s. Its public form is %s",
+                        "%s is not the key that the study has for %s. Its public key is %s",
                         site->key, site->name, tgr_key_text(member->key).text);
     struct stat info;
     if (stat(site->key, &info) == 0 && S_ISREG(info.st_mode) && (info.st_mode & S_IROTH))

@@ -17,6 +17,7 @@ def test_version(trackgrad):
 
 def test_no_command_shows_the_overview_as_an_error(trackgrad):
     assert trackgrad.refusal() == trackgrad("--help").stdout
+    assert max(map(len, trackgrad("--help").stdout.splitlines())) <= 80
 
 
 @pytest.mark.parametrize("command", COMMANDS)

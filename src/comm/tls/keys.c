@@ -59,7 +59,7 @@ static tgr_status write_key(const char *path, const EVP_PKEY *key, tgr_error *er
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0 && errno == EEXIST)
         return tgr_fail(error, TGR_INVALID,
-                        "%s exists, and a key is never overwritten. For its public form, use "
+                        "%s exists, and a key is never overwritten. For its public key, use "
                         "'trackgrad key --show'",
                         path);
     BIO *sink = file < 0 ? NULL : BIO_new_fd(file, BIO_NOCLOSE);
