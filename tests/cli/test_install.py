@@ -78,6 +78,12 @@ def test_no_run_path_has_the_current_folder():
             assert all(entry.startswith("/") for entry in path.split(":")), file
 
 
+def test_the_manual_names_the_packages_that_a_build_needs():
+    lines = re.findall(r"^build (.*)", (ROOT / "scripts/packages.txt").read_text(), re.M)
+    named = re.findall(r"[\w-]+", (ROOT / "docs/install.md").read_text())
+    assert set(" ".join(lines).split()) <= set(named)
+
+
 def test_installing_packages_waits_for_the_lock(tmp_path):
     stand_ins = {
         "dpkg-query": "exit 1",
