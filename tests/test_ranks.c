@@ -269,10 +269,12 @@ static void launch(int ranks, const char *scenario, int status, const char *word
     const tgr_transport *transport = NULL;
     if (tgr_transport_load(&transport, &error) != TGR_OK)
         skip();
+    /* Keeps Open MPI 4 to loopback. Version 5 refuses this as an option, and ignores it here. */
+    setenv("OMPI_MCA_oob_tcp_if_include", "lo", true);
     char line[512], *arguments[32] = {NULL}, *rest = line, output[1 << 14] = {0};
     snprintf(line, sizeof line,
              "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl "
-             "self,vader --mca oob_tcp_if_include lo --mca odls_base_sigkill_timeout 0 "
+             "self,vader --mca odls_base_sigkill_timeout 0 "
              "-x CMOCKA_TEST_ABORT=1 -x ASAN_OPTIONS=detect_leaks=0 -n %d /proc/%d/exe %s",
              ranks, getpid(), scenario);
     for (size_t k = 0; rest; k++)

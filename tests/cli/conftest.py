@@ -16,9 +16,11 @@ PROGRAM = Path(os.environ.get("TRACKGRAD", ROOT / "build" / "trackgrad")).resolv
 MPIRUN = [
     *("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"),
     *("--mca", "pml", "ob1", "--mca", "btl", "self,vader"),
-    *("--mca", "oob_tcp_if_include", "lo", "--mca", "mpi_yield_when_idle", "1"),
+    *("--mca", "mpi_yield_when_idle", "1"),
     *("-x", "LSAN_OPTIONS=detect_leaks=0"),  # Open MPI leaks
 ]
+# Keeps Open MPI 4 to loopback. Version 5 refuses this as an option, and ignores it here.
+os.environ.update(OMPI_MCA_oob_tcp_if_include="lo")
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-import shlex
+import runpy
 import signal
 import subprocess
 import sys
@@ -15,6 +15,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 WHEEL = Path(os.environ["WHEEL"])
+MPIRUN = runpy.run_path(str(ROOT / "tests/cli/conftest.py"))["MPIRUN"]
 GLIBC_PARTS = re.compile(r"(libc|libm|libdl|libpthread|librt|ld-linux-x86-64)\.so")
 
 
@@ -72,8 +73,7 @@ def test_each_bundled_library_has_its_licence():
 
 def test_the_command_runs_alone_and_across_ranks(programs):
     train = [programs / "trackgrad", "train", "--problem", "quadratic:dim=4,zeta=1", "--json"]
-    mpirun = shlex.split("mpirun --allow-run-as-root --oversubscribe -n 2")
-    for launcher, ranks in (([], 1), (mpirun, 2)):
+    for launcher, ranks in (([], 1), ([*MPIRUN, "-n", 2], 2)):
         result = json.loads(run(*launcher, *train))
         assert (result["status"], result["ranks"]) == ("converged", ranks)
 
