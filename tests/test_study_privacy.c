@@ -355,6 +355,9 @@ static void sizes_and_places_from_other_sites_are_checked(void **state) {
     /* The first site's layout, whose names must fill its width. */
     forgery.from = 0;
     assert_forgery_is_refused(false, COLUMNS, "columns\":6", "columns\":9", 10);
+    /* The same with a name twice, and with text that is not JSON. */
+    assert_forgery_is_refused(false, COLUMNS, "\"dose\"", "\"ward\"", 6);
+    assert_forgery_is_refused(false, COLUMNS, "[{\"name\"", "{{\"name\"", 8);
 
     /* North's own layout on its way back. */
     forgery.from = 1;

@@ -96,6 +96,12 @@ tgr_status tgr_group_sum_whole(tgr_group *group, double *values, size_t count, t
     return tgr_group_sum(group, values, count, error);
 }
 
+tgr_status tgr_group_sum_counts(tgr_group *group, double *counts, size_t length, tgr_error *error) {
+    if (tgr_group_is_study(group))
+        return tgr_masked_sum_of_counts(group, counts, length, error);
+    return tgr_group_sum(group, counts, length, error);
+}
+
 tgr_status tgr_group_union(tgr_group *group, uint64_t *bits, size_t count, tgr_error *error) {
     if (tgr_group_is_study(group))
         return tgr_masked_union(group, bits, count, error);

@@ -22,6 +22,11 @@ tgr_status tgr_group_finish_sums(tgr_group *group, tgr_error *error);
 /* As tgr_group_sum, and cheaper in a study if the values are whole numbers below 2⁵³. */
 tgr_status tgr_group_sum_whole(tgr_group *group, double *values, size_t count, tgr_error *error);
 
+/* As tgr_group_sum, for counts that will be used as sizes. Another site of a study can send
+ * anything, so there it fails unless each total is a whole number from this site's own count up to
+ * 2⁵³. */
+tgr_status tgr_group_sum_counts(tgr_group *group, double *counts, size_t length, tgr_error *error);
+
 /* Sets each of `count` bits that is set on any rank. */
 tgr_status tgr_group_union(tgr_group *group, uint64_t *bits, size_t count, tgr_error *error);
 

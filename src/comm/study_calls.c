@@ -106,6 +106,20 @@ tgr_status tgr_masked_sum_with_waiting(tgr_group *group, double *values, size_t 
     return status;
 }
 
+tgr_status tgr_masked_sum_of_counts(tgr_group *group, double *counts, size_t length,
+                                    tgr_error *error) {
+    double *own = tgr_aligned(length, sizeof *own);
+    if (!own)
+        return tgr_round_agree(group, tgr_no_memory(error), error);
+    memcpy(own, counts, length * sizeof *own);
+    tgr_status status = tgr_masked_sum_with_waiting(group, counts, length, error);
+    for (size_t k = 0; status == TGR_OK && k < length; k++)
+        if (!(counts[k] >= own[k] && counts[k] <= 0x1p53 && counts[k] == floor(counts[k])))
+            status = tgr_round_agree(group, tgr_study_damaged(error), error);
+    free(own);
+    return status;
+}
+
 /* A set bit counts as a random word, and a sum of those is 0 with a chance of 2⁻⁶⁴. */
 tgr_status tgr_masked_union(tgr_group *group, uint64_t *bits, size_t count, tgr_error *error) {
     const char *subject = group->rounds->subject;

@@ -14,6 +14,9 @@ tgr_status tgr_let_sum_wait(tgr_group *group, double *values, size_t count, tgr_
 tgr_status tgr_masked_sum_with_waiting(tgr_group *group, double *values, size_t count,
                                        tgr_error *error);
 
+tgr_status tgr_masked_sum_of_counts(tgr_group *group, double *counts, size_t length,
+                                    tgr_error *error);
+
 /* Masked. It does not tell how many sites have a bit. */
 tgr_status tgr_masked_union(tgr_group *group, uint64_t *bits, size_t count, tgr_error *error);
 

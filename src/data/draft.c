@@ -78,8 +78,8 @@ tgr_status tgr_require_rows(const tgr_draft *draft, const char *name, size_t row
 /* Replaces this rank's rows by those of all ranks, or in a study by one row that is their sum. */
 static tgr_status pool_numbers(tgr_facts *facts, tgr_group *group, tgr_error *error) {
     if (tgr_group_is_study(group))
-        return (facts->later ? tgr_group_sum_later : tgr_group_sum)(group, facts->numbers,
-                                                                    facts->length, error);
+        return (facts->later ? tgr_group_sum_later : tgr_group_sum_counts)(group, facts->numbers,
+                                                                           facts->length, error);
     size_t *offsets = NULL, row_bytes = facts->length * sizeof(double);
     char *bytes = NULL;
     TGR_TRY(tgr_group_allgather(group, facts->numbers, facts->rows * row_bytes, &bytes, &offsets,
@@ -104,7 +104,9 @@ static tgr_status pool_items(tgr_facts *facts, tgr_group *group, tgr_error *erro
     for (int rank = 0; status == TGR_OK && rank < tgr_group_size(group); rank++) {
         json_t *items =
             json_loadb(texts + offsets[rank], offsets[rank + 1] - offsets[rank], 0, NULL);
-        if (json_array_extend(facts->items, items) != 0)
+        if (tgr_group_is_study(group) && json_array_size(items) != 1) /* a site is one part */
+            status = tgr_study_damaged(error);
+        else if (json_array_extend(facts->items, items) != 0)
             status = tgr_no_memory(error);
         json_decref(items);
     }

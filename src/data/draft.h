@@ -20,7 +20,8 @@ typedef struct {
     json_t *items;
     double *numbers;
     size_t rows, length;
-    bool later; /* these numbers are for `earlier`, which is read only after the next numbers */
+    bool later; /* these numbers are for `earlier`, which is read only after the next numbers.
+                 * All other numbers are counts */
     bool stay;  /* in a study, these reach only the site's own inbox */
 } tgr_facts;
 

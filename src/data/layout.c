@@ -139,14 +139,27 @@ static tgr_status take_names(tgr_draft *draft, const json_t *layout, tgr_error *
     const json_t *names = json_object_get(layout, NAMES);
     for (size_t c = 0; c < json_array_size(names); c++) {
         const char *name = json_string_value(json_array_get(names, c));
-        if (!name || tgr_words_add(&draft->encoding->names, name, strlen(name)) != c)
+        if (!name || tgr_words_find(&draft->encoding->names, name, strlen(name)) != TGR_NO_WORD)
+            return tgr_study_damaged(error);
+        if (tgr_words_add(&draft->encoding->names, name, strlen(name)) != c)
             return tgr_no_memory(error);
     }
     draft->row_names = json_is_true(json_object_get(layout, ROW_NAMES));
     return TGR_OK;
 }
 
+/* Whether a reader could have given these sizes. Another site of a study can send anything. */
+static bool has_possible_sizes(const json_t *layout) {
+    size_t width = width_of(layout), named = json_array_size(json_object_get(layout, NAMES));
+    if (json_is_true(json_object_get(layout, IS_MATRIX)))
+        return width >= 1 && width <= TGR_MAX_FEATURES;
+    return width >= 1 && width <= TGR_MAX_COLUMNS && (named == 0 || named == width);
+}
+
 tgr_status tgr_choose_columns(tgr_draft *draft, tgr_error *error) {
+    for (size_t i = 0; draft->study_site && i < json_array_size(draft->inbox.items); i++)
+        if (!has_possible_sizes(json_array_get(draft->inbox.items, i)))
+            return tgr_study_damaged(error);
     /* The first part with a header names the columns of those without. */
     const json_t *first = json_array_get(draft->inbox.items, 0);
     for (size_t i = 1; i < json_array_size(draft->inbox.items) && !has_names(first); i++)
@@ -163,9 +176,6 @@ tgr_status tgr_choose_columns(tgr_draft *draft, tgr_error *error) {
             TGR_MAX(draft->largest_min_count, (size_t)json_integer_value(told));
     }
     bool matrix = draft->parts[0].is_matrix;
-    size_t named = json_array_size(json_object_get(first, NAMES));
-    if (draft->study_site && !matrix && named > 0 && named != width_of(first))
-        return tgr_study_damaged(error);
     draft->encoding = tgr_encoding_new(matrix ? 1 : width_of(first));
     draft->data->encoding = tgr_encoding_retain(draft->encoding);
     if (!draft->encoding)

@@ -139,9 +139,12 @@ tgr_status tgr_offer_sums(tgr_draft *draft, tgr_error *error) {
 }
 
 tgr_status tgr_choose_means(tgr_draft *draft, tgr_error *error) {
-    (void)error;
-    for (size_t f = 0; f < draft->encoding->count; f++)
-        draft->encoding->fields[f].mean =
+    for (size_t f = 0; f < draft->encoding->count; f++) {
+        double mean =
             tgr_earlier_total(draft, 2 * f) / fmax(tgr_earlier_total(draft, 2 * f + 1), 1);
+        if (!isfinite(mean)) /* the cells have been screened, so only another site can cause this */
+            return tgr_study_damaged(error);
+        draft->encoding->fields[f].mean = mean;
+    }
     return TGR_OK;
 }

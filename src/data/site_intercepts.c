@@ -37,7 +37,6 @@ static json_t *list_parts(tgr_draft *draft, tgr_words *names) {
     }
     for (size_t s = 0; all && s < json_array_size(all); s++) {
         const char *own = tgr_tally_word(json_array_get(all, s));
-        own = own ? own : ""; /* another site of a study could send anything */
         char *numbered = NULL;
         if (tgr_words_find(names, own, strlen(own)) != TGR_NO_WORD &&
             asprintf(&numbered, "%s (site %zu)", own, s + 1) > 0)
@@ -49,9 +48,22 @@ static json_t *list_parts(tgr_draft *draft, tgr_words *names) {
     return all;
 }
 
+/* Each site of a study must have sent one name, with a number of rows. */
+static tgr_status check_study_sites(const tgr_draft *draft, tgr_error *error) {
+    for (size_t s = 0; draft->study_site && s < json_array_size(draft->inbox.items); s++) {
+        const char *name = NULL;
+        json_int_t rows = 0;
+        if (json_unpack(json_array_get(draft->inbox.items, s), "[[[sI!]!]!]", &name, &rows) != 0 ||
+            rows < 1)
+            return tgr_study_damaged(error);
+    }
+    return TGR_OK;
+}
+
 tgr_status tgr_choose_site_intercepts(tgr_draft *draft, tgr_error *error) {
     if (!draft->settings->site_intercepts)
         return TGR_OK;
+    TGR_TRY(check_study_sites(draft, error));
     tgr_field *sites = &draft->encoding->sites;
     sites->role = TGR_ONE_HOT;
     sites->matching = has_site_column(draft) ? draft->encoding->fields[draft->choices.site].matching

@@ -101,6 +101,8 @@ tgr_status tgr_settle_index_base(const tgr_recipe *recipe, tgr_error *error) {
         tgr_study_expect(recipe->group, "LIBSVM");
     tgr_study_subject(recipe->group, "The number of features, if the file counts them from 0");
     TGR_TRY(tgr_group_max(skipped ? NULL : recipe->group, &width, 1, error));
+    if (!(width <= TGR_MAX_FEATURES))
+        return tgr_study_damaged(error);
     const tgr_encoding *like = recipe->like && recipe->like->index_base >= 0 ? recipe->like : NULL;
     int common = like ? like->index_base : width == 0;
 

@@ -209,7 +209,7 @@ tgr_status tgr_risk_recount(tgr_risk *risk, tgr_error *error) {
         tgr_count_sums(&risk->base.host, 1, 3);
         tgr_study_subject(risk->base.host.group,
                           "The number of rows, and of entries that are stored");
-        TGR_TRY(tgr_group_sum(risk->base.host.group, totals, TGR_LENGTH(totals), error));
+        TGR_TRY(tgr_group_sum_counts(risk->base.host.group, totals, TGR_LENGTH(totals), error));
     }
     risk->base.rows = risk->total_rows = totals[0];
     risk->base.rows_drawn = totals[2];
