@@ -7,6 +7,7 @@
 
 enum {
     LEAST_FEATURES = 1024, /* fewer stay in the first-level cache unpacked */
+    STRETCH = 4096,
     BATCH_TERMS = 1024,
     PACKING_COST = 3 /* of a packed term, in unpacked ones */
 };
@@ -33,35 +34,48 @@ static void list_users(const tgr_risk *risk, int32_t *seen, size_t *next, size_t
         }
 }
 
-/* A counting sort of the features by their number of users, cut into batches. `start` gets each
- * feature's first entry of `places`. `ranks` is a workspace of zeros, two per number of users. */
-static bool make_batches(tgr_support *support, size_t features, size_t nodes, const size_t *users,
-                         size_t *start, size_t *ranks) {
-    size_t *terms = ranks + nodes + 1, capacity = 0;
-    for (size_t j = 0; j < features; j++)
+/* A counting sort of features `begin` to `end` by their number of users, cut into batches. `start`
+ * gets each feature's first entry of `places`, which go on from `*term`. `ranks` is a workspace
+ * with two entries per number of users. */
+static bool sort_stretch(tgr_support *support, size_t begin, size_t end, const size_t *users,
+                         size_t *start, size_t *term, size_t *ranks) {
+    size_t kinds = 0;
+    for (size_t j = begin; j < end; j++)
+        kinds = TGR_MAX(kinds, users[j] + 1);
+    size_t *terms = (size_t *)memset(ranks, 0, kinds * sizeof *ranks) + kinds;
+    for (size_t j = begin; j < end; j++)
         ranks[users[j]]++;
-    for (size_t k = 0, rank = 0, term = 0; k <= nodes; k++) {
+    for (size_t k = 0, rank = begin; k < kinds; k++) {
         size_t left = ranks[k], most = TGR_MAX(BATCH_TERMS / TGR_MAX(k, 1), 1);
         ranks[k] = rank;
-        terms[k] = term;
+        terms[k] = *term;
         while (left > 0) {
             size_t count = TGR_MIN(left, most);
-            if (!tgr_reserve(&support->batches, &capacity, support->batch_count + 1,
+            if (!tgr_reserve(&support->batches, &support->batch_capacity, support->batch_count + 1,
                              sizeof(tgr_feature_batch)))
                 return false;
             support->batches[support->batch_count++] =
-                (tgr_feature_batch){k, count, support->order + rank, support->places + term};
+                (tgr_feature_batch){k, count, support->order + rank, support->places + *term};
             left -= count;
             rank += count;
-            term += count * k;
+            *term += count * k;
         }
     }
-    for (size_t j = 0; j < features; j++) {
+    for (size_t j = begin; j < end; j++) {
         support->order[ranks[users[j]]++] = (int32_t)j;
         start[j] = terms[users[j]];
         terms[users[j]] += users[j];
     }
-    support->most_terms = TGR_MAX(BATCH_TERMS, nodes);
+    return true;
+}
+
+/* Each stretch of features is sorted by itself, so that threads write to different cache lines. */
+static bool make_batches(tgr_support *support, size_t features, const size_t *users, size_t *start,
+                         size_t *ranks) {
+    for (size_t begin = 0, term = 0; begin < features; begin += STRETCH)
+        if (!sort_stretch(support, begin, TGR_MIN(begin + STRETCH, features), users, start, &term,
+                          ranks))
+            return false;
     return true;
 }
 
@@ -78,9 +92,10 @@ static bool build(tgr_support *support, const tgr_risk *risk, int32_t *seen, siz
     }
     support->feature = tgr_aligned(places, sizeof *support->feature);
     support->places = tgr_aligned(places, sizeof *support->places);
+    support->most_terms = TGR_MAX(BATCH_TERMS, nodes);
     support->order = tgr_aligned(features, sizeof *support->order);
     if (!support->feature || !support->places || !support->order ||
-        !make_batches(support, features, nodes, users, next, cursor))
+        !make_batches(support, features, users, next, cursor))
         return false;
     list_users(risk, seen, next, support->places, NULL);
     memcpy(cursor, support->first, nodes * sizeof *cursor);

@@ -16,7 +16,7 @@ typedef struct {
     size_t *first;    /* per node, its first place; then the number of places */
     int32_t *feature; /* per place */
     tgr_feature_batch *batches;
-    size_t batch_count;
+    size_t batch_count, batch_capacity;
     size_t most_terms; /* count × users of any batch */
     int32_t *order;    /* what the batches point into */
     size_t *places;
