@@ -207,7 +207,14 @@ static void linear(void) {
     for (size_t r = 0; r < TGR_LENGTH(index); r++)
         index[r] = roll(0, 149);
     tgr_summation sum = {.x = c.real, .gradient = out.real, .fresh = roll(0, 1), .l2 = 0.5};
-    kernels->linear(&model, &sum);
+    if (sum.fresh && roll(0, 1)) {
+        void *panels = tgr_aligned(kernels->make_panels(&model.rows, NULL), kernels->size);
+        kernels->make_panels(&model.rows, panels);
+        kernels->panel_linear(&model, panels, &sum);
+        free(panels);
+    } else {
+        kernels->linear(&model, &sum);
+    }
     for (size_t j = 0; sum.fresh && j < columns + model.intercept; j++)
         out.plain[j] = j < columns ? 0.5 * c.plain[j] : 0;
     for (size_t r = 0; r < model.rows.count; r++) {

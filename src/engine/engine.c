@@ -5,9 +5,9 @@
 #include "base/error.h"
 #include "engine/state.h"
 
-/* In multiply-adds: what is always worth another thread, what each thread adds to a barrier, and
- * the least and the most that one page should take. */
-static const double WORK_PER_THREAD = 6e4, BARRIER_WORK = 8e3;
+/* In multiply-adds: what is worth another thread, and the least and the most that one page should
+ * take. */
+static const double WORK_PER_THREAD = 5e4;
 static const double LEAST_PAGE_WORK = 1e4, PAGE_WORK = 5e5;
 
 /* Several pages a worker even the load out, and between ranks let work overlap messages. */
@@ -56,10 +56,8 @@ static tgr_layout choose_layout(const tgr_engine *engine) {
                          .common_work = tgr_update_work(&engine->parts),
                          .node_work = objective->node_work};
     double work = layout.common_work + objective->work;
-    /* work/t + t × BARRIER_WORK is least at t = √(work / BARRIER_WORK). */
-    double useful = fmax(nodes * work / WORK_PER_THREAD, sqrt(nodes * work / BARRIER_WORK));
     if (!objective->single_caller && !objective->own_threads)
-        layout.workers = (int)fmax(1, fmin(engine->host.threads, useful));
+        layout.workers = (int)fmax(1, fmin(engine->host.threads, nodes * work / WORK_PER_THREAD));
     double each = fmax(FEWEST_PAGES, nodes * work / layout.workers / LEAST_PAGE_WORK);
     double least_pages = layout.workers > 1 ? layout.workers * fmin(each, ENOUGH_PAGES) : 1;
     if (engine->host.group)

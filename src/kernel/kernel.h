@@ -162,6 +162,12 @@ typedef struct {
      * has room for one more, which is overwritten. */
     void (*row_dots)(const tgr_rows *a, const void *w, double intercept, void *out);
     void (*add_rows)(const tgr_rows *a, void *coefficients, void *out);
+    /* Copies dense rows into panels, a layout that is faster while they are in the cache, and
+     * returns its length in reals. `out` starts on a vector, or is NULL to ask for that length
+     * only. */
+    size_t (*make_panels)(const tgr_rows *a, void *out);
+    /* As `linear`, for a fresh sum over at least one row. */
+    void (*panel_linear)(const tgr_linear *model, const void *panels, const tgr_summation *sum);
 
     void (*product)(const tgr_product *product);
     void (*transpose)(void *out, const void *v, size_t rows, size_t columns);

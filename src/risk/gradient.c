@@ -169,6 +169,10 @@ bool tgr_risk_gradient(tgr_objective *objective, const tgr_gradient_call *call) 
                 tgr_random_stream(host->seed, TGR_RANDOM_BATCH, host->local_node[local_index],
                                   call->iteration, call->sample);
             add_batch(risk, &shard, &random, &sum, call->thread);
+        } else if (risk->panels && shard.rows.count > 0) {
+            host->kernels->panel_linear(
+                &shard, tgr_real_at(host->kernels, risk->panels, risk->first_panel[local_index]),
+                &sum);
         } else if (risk->parts > 1) {
             add_in_parts(risk, &shard, &sum, call->thread);
         } else {

@@ -7,12 +7,14 @@
 #include "base/memory.h"
 
 enum {
-    PART_WORK = 1 << 18,     /* multiply-adds that make a part worth a thread */
-    COPIED_BYTES = 48 << 20, /* a table up to this size is always copied into node order */
-    LAYER_OVERHEAD = 2000,   /* of going through a layer at all */
-    STRATUM_OVERHEAD = 100,  /* a row's part in the partial likelihood */
-    ROW_OVERHEAD = 24,       /* the loss of a row, in multiply-adds */
-    SPARSE_OVERHEAD = 4      /* a sparse entry, in dense ones */
+    PART_WORK = 1 << 18,      /* multiply-adds that make a part worth a thread */
+    COPIED_BYTES = 48 << 20,  /* a table up to this size is always copied into node order */
+    PANEL_BYTES = 4 << 20,    /* a table up to this size stays in the cache */
+    MOST_PANEL_COLUMNS = 256, /* a wider panel outgrows the first-level cache */
+    LAYER_OVERHEAD = 2000,    /* of going through a layer at all */
+    STRATUM_OVERHEAD = 100,   /* a row's part in the partial likelihood */
+    ROW_OVERHEAD = 24,        /* the loss of a row, in multiply-adds */
+    SPARSE_OVERHEAD = 4       /* a sparse entry, in dense ones */
 };
 
 tgr_linear tgr_risk_shard(const tgr_risk *risk, int32_t local_index) {
@@ -72,6 +74,8 @@ void tgr_risk_release(tgr_risk *risk) {
     free(risk->merges);
     free(risk->layers);
     free(risk->first);
+    free(risk->panels);
+    free(risk->first_panel);
     free(risk->node_work);
     free(risk->part_gradients);
     free(risk->wide);
@@ -263,6 +267,33 @@ static bool make_workspaces(tgr_risk *risk) {
     return ready;
 }
 
+/* Nodes with less than a cache line of rows would be mostly padding. The choice changes the
+ * rounding, so it depends only on what all ranks know. */
+static bool suits_panels(const tgr_risk *risk) {
+    const tgr_host *host = &risk->base.host;
+    return tgr_shape_is_scalar(&risk->spec.shape) && !risk->table.first && !risk->fate &&
+           !risk->base.noisy && !risk->spec.few_passes && risk->parts == 1 &&
+           risk->table.columns <= MOST_PANEL_COLUMNS &&
+           risk->total_entries * (double)host->kernels->size <= PANEL_BYTES &&
+           risk->total_rows * (double)host->kernels->size >= TGR_CACHE_LINE * (double)host->nodes;
+}
+
+static bool make_panels(tgr_risk *risk) {
+    const tgr_kernels *kernels = risk->base.host.kernels;
+    int32_t nodes = risk->base.host.local_count;
+    size_t *first = risk->first_panel = tgr_zeros((size_t)nodes + 1, sizeof(size_t));
+    for (int32_t i = 0; first && i < nodes; i++) {
+        tgr_rows rows = tgr_risk_shard(risk, i).rows;
+        first[i + 1] = first[i] + kernels->make_panels(&rows, NULL);
+    }
+    risk->panels = first ? tgr_aligned(first[nodes], kernels->size) : NULL;
+    for (int32_t i = 0; risk->panels && i < nodes; i++) {
+        tgr_rows rows = tgr_risk_shard(risk, i).rows;
+        kernels->make_panels(&rows, tgr_real_at(kernels, risk->panels, first[i]));
+    }
+    return risk->panels;
+}
+
 static tgr_status settle(tgr_risk *risk, double l1, tgr_error *error) {
     const tgr_kernels *kernels = risk->base.host.kernels;
     const tgr_shape *shape = &risk->spec.shape;
@@ -270,7 +301,7 @@ static tgr_status settle(tgr_risk *risk, double l1, tgr_error *error) {
         TGR_TRY(tgr_risk_own_rows(risk, kernels->precision, error));
     if (!scatter(risk, risk->label, &risk->target) ||
         !scatter(risk, risk->weight, &risk->row_weight) || !make_workspaces(risk) ||
-        !tgr_objective_allocate(&risk->base, l1))
+        (suits_panels(risk) && !make_panels(risk)) || !tgr_objective_allocate(&risk->base, l1))
         return tgr_no_memory(error);
     for (int layer = 1; l1 > 0 && shape->intercept && layer <= shape->layers; layer++) {
         size_t biases = shape->width[layer], first = tgr_shape_offset(shape, layer) - biases;

@@ -52,6 +52,11 @@ typedef struct {
     double *scores;
     tgr_merge *merges;
 
+    /* A second copy of a small dense table, for full gradients; otherwise NULL. Local node i's
+     * panels start at real number first_panel[i]. */
+    void *panels;
+    size_t *first_panel;
+
     double *node_work;
     int parts; /* with few nodes, each node's rows are cut in parts for the threads */
     void *part_gradients;

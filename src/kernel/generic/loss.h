@@ -86,6 +86,12 @@ static vector scalar_derivatives(const tgr_linear *model, vector score, vector t
     return result;
 }
 
+/* Whether the next function is all that a derivative needs. */
+INLINE bool has_plain_derivative(const tgr_linear *model) {
+    return (model->loss == TGR_KERNEL_SQUARED || model->loss == TGR_KERNEL_LOGISTIC) &&
+           !model->row_weight;
+}
+
 INLINE vector squared_or_logistic(const tgr_linear *model, vector score, vector target,
                                   vector weight) {
     if (model->loss == TGR_KERNEL_SQUARED)
@@ -113,8 +119,7 @@ static __attribute__((noinline)) vector general_derivatives(const tgr_linear *mo
 INLINE vector derivatives_of(const tgr_linear *model, vector score, size_t at, size_t lanes,
                              double *loss) {
     vector target = load_targets(model, at, lanes);
-    bool common = model->loss == TGR_KERNEL_SQUARED || model->loss == TGR_KERNEL_LOGISTIC;
-    if (__builtin_expect(!common || model->row_weight, 0))
+    if (__builtin_expect(!has_plain_derivative(model), 0))
         return general_derivatives(model, score, target, at, lanes, loss);
     if (loss)
         add_losses(model, score, target, lanes, loss);

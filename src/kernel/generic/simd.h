@@ -180,6 +180,15 @@ INLINE vector choose(lane_mask condition, vector yes, vector no) {
     return (vector)((condition & (lane_mask)yes) | (~condition & (lane_mask)no));
 }
 
+#define LANE_NUMBER(i, k) (i)
+
+/* v with 0 in all lanes past the first `count`. */
+INLINE vector first_lanes_of(vector v, size_t count) {
+    if (count == LANES)
+        return v;
+    return choose((lane_mask){EACH_LANE(LANE_NUMBER, 0)} < (real_bits)count, v, splat(0));
+}
+
 /* Both give `a` if it is NaN. */
 #if VECTOR_BYTES == 64
 #define larger(a, b) BY_PRECISION(_mm512_max_pd, _mm512_max_ps)(b, a)

@@ -4,6 +4,7 @@
 #include "kernel/generic/linear.h"
 #include "kernel/generic/mix.h"
 #include "kernel/generic/noise.h"
+#include "kernel/generic/panels.h"
 #include "kernel/generic/product.h"
 #include "kernel/generic/reduce.h"
 
@@ -32,6 +33,8 @@ const tgr_kernels KERNEL_TABLE = {
     .mix = mix,
     .add_noise = add_noise,
     .linear = linear,
+    .make_panels = make_panels,
+    .panel_linear = panel_linear,
     .row_dots = row_dots,
     .add_rows = add_rows,
     .product = product,
