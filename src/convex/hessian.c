@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/exponent.h"
 #include "base/memory.h"
 #include "linalg/cholesky.h"
 #include "risk/gram.h"
@@ -92,6 +93,23 @@ static void fill_outputs(const tgr_preconditioner *P, double *array, size_t inpu
         array[input * P->outputs + k] = value;
 }
 
+/* With more features than rows, the Hessian is l2 in all directions that the rows do not span, and
+ * the solution has no part in those. Scaling every feature would mix them in. So only as many are
+ * scaled as there are rows, and the others share this curvature, which is the next power of 2 down.
+ */
+static double common_curvature(const tgr_hessian *hessian) {
+    const tgr_preconditioner *P = &hessian->inverse;
+    size_t counts[TGR_EXPONENTS] = {0}, larger = 0, rows = (size_t)risk_of(hessian)->total_rows;
+    if (hessian->diagonal_share == 1 || P->features <= rows)
+        return 0;
+    for (size_t j = 0; j < P->features; j++)
+        counts[tgr_exponent_of(hessian->diagonal[j * P->outputs]) - TGR_NO_EXPONENT]++;
+    int place = TGR_EXPONENTS - 1;
+    while ((larger += counts[place]) <= rows)
+        place--;
+    return ldexp(1, place + TGR_NO_EXPONENT);
+}
+
 /* Centres each feature on its weighted mean, which makes it orthogonal to the intercept. */
 static void invert_diagonal(tgr_hessian *hessian) {
     const tgr_risk *risk = risk_of(hessian);
@@ -115,10 +133,11 @@ static void invert_diagonal(tgr_hessian *hessian) {
     }
     if (P->centre)
         fill_outputs(P, hessian->diagonal, d, total);
+    double share = hessian->diagonal_share, common = common_curvature(hessian);
     for (size_t j = 0, inputs = input_count(hessian); j < inputs; j++) {
-        double entry = hessian->diagonal[j * P->outputs], share = hessian->diagonal_share;
-        fill_outputs(P, P->matrix, j,
-                     entry > 0 ? 1 / (share * entry + (1 - share) * l2_of(risk, j)) : 0);
+        double entry = hessian->diagonal[j * P->outputs], l2 = l2_of(risk, j);
+        double curvature = l2 > 0 ? TGR_MAX(entry, common) : entry;
+        fill_outputs(P, P->matrix, j, entry > 0 ? 1 / (share * curvature + (1 - share) * l2) : 0);
     }
 }
 

@@ -15,6 +15,7 @@
 #include "convex/survey.h"
 #include "convex/working_set.h"
 #include "risk/gradient.h"
+#include "risk/idle_features.h"
 #include "risk/rewrite.h"
 #include "risk/weights.h"
 
@@ -31,10 +32,10 @@ static const double MOST_SPREAD = 256;
 static const double LEAST_TARGET_SQUARE = 1e-260;
 
 /* The inverse diagonal spreads the many eigenvalues that equal l2 over a wide range. So a feature's
- * own curvature counts only for this share beside l2, as in LIBLINEAR. That still evens out units.
- * Conjugate gradients remove the large eigenvalues that are left, but a step must stay below them,
- * so gradient methods take more. */
-static const double NEWTON_DIAGONAL_SHARE = 0.01, DIAGONAL_SHARE = 0.1;
+ * own curvature counts only for this share beside l2, much as in LIBLINEAR. That still evens out
+ * units. It also lengthens the intercepts' steps, whose curvature the weights largely make up for.
+ */
+static const double DIAGONAL_SHARE = 0.03;
 
 typedef struct {
     tgr_risk risk;
@@ -119,6 +120,22 @@ static tgr_status keep_spreads(linear_model *self, tgr_error *error) {
     return tgr_group_allocated(self->risk.base.host.group, self->spreads, error);
 }
 
+static bool may_change_variables(const linear_model *self, const tgr_preparation *request) {
+    return (self->applied || request->newton) && request->tuned && request->linear;
+}
+
+/* An unused feature's weight stays at 0 all along. A rare one's only ends there, so leaving it out
+ * changes the iterates. */
+static tgr_status drop_idle_features(linear_model *self, const tgr_preparation *request,
+                                     tgr_error *error) {
+    if (!request->linear || request->compresses)
+        return TGR_OK;
+    TGR_TRY(tgr_drop_unused_features(&self->risk, error));
+    if (!may_change_variables(self, request) || request->on_path)
+        return TGR_OK;
+    return tgr_drop_rare_features(&self->risk, request->l1, error);
+}
+
 static tgr_status choose_variables(linear_model *self, const tgr_preparation *request,
                                    tgr_form form, double **gram, tgr_error *error) {
     tgr_risk *risk = &self->risk;
@@ -126,7 +143,7 @@ static tgr_status choose_variables(linear_model *self, const tgr_preparation *re
     TGR_TRY(tgr_scaling_measure(&self->sums, &self->scaling, error));
     TGR_TRY(check_targets(self, error));
     TGR_TRY(keep_spreads(self, error));
-    if (!((self->applied || request->newton) && request->tuned && request->linear))
+    if (!may_change_variables(self, request))
         return TGR_OK;
     TGR_TRY(tgr_remove_offsets(risk, &self->sums, &self->scaling, error));
     TGR_TRY(check_range(self, error));
@@ -137,9 +154,7 @@ static tgr_status choose_variables(linear_model *self, const tgr_preparation *re
 }
 
 static double diagonal_share(const tgr_risk *risk, const tgr_preparation *request) {
-    if (!request->tuned || risk->spec.l2 == 0 || request->l1 > 0)
-        return 1;
-    return request->newton ? NEWTON_DIAGONAL_SHARE : DIAGONAL_SHARE;
+    return request->tuned && risk->spec.l2 > 0 && request->l1 == 0 ? DIAGONAL_SHARE : 1;
 }
 
 static bool allocate(linear_model *self, double l1) {
@@ -174,10 +189,9 @@ static tgr_status prepare(tgr_objective *objective, const tgr_preparation *reque
     if ((loss->setback || loss->stratified) && risk->spec.l2 == 0 &&
         request->l1 == 0) /* one wrong row costs log 2 */
         objective->separable_below = M_LN2 / 2 / risk->total_rows;
-    if (request->linear && !request->compresses)
-        TGR_TRY(tgr_drop_unused_features(risk, error));
     self->by_newton = request->newton;
     self->applied = !request->newton && tgr_wants_preconditioner(request);
+    TGR_TRY(drop_idle_features(self, request, error));
     if (!self->applied && !request->tuned && !request->stops)
         return tgr_risk_settle(risk, request->l1, error);
 

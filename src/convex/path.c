@@ -64,7 +64,8 @@ tgr_status tgr_path_start(tgr_path_fitter *path, const tgr_path_problem *problem
                                .tuned = true,
                                .stops = true,
                                .linear = true,
-                               .newton = true};
+                               .newton = true,
+                               .on_path = true};
     TGR_TRY(new_risk(problem, rows, l2_at(problem, penalty), &request, &path->risk, error));
     const tgr_objective *objective = &path->risk->base;
     path->x = tgr_zeros(2 * objective->dimension + objective->user_dimension, sizeof(double));

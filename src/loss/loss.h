@@ -51,9 +51,10 @@ typedef struct {
     void (*curvature)(const tgr_loss_point *at, double *h);
     double curvature_bound; /* on that Hessian's eigenvalues */
     tgr_bound_kind bound_kind;
-    bool quadratic;    /* the curvature is the same at every z */
-    bool linear_tails; /* |ℓ′| is at most the parameter */
-    bool of_residual;  /* ℓ depends on z − y alone, so targets may be shifted */
+    double slope_bound; /* on each |∂ℓ/∂z|; 0 if none is known */
+    bool quadratic;     /* the curvature is the same at every z */
+    bool linear_tails;  /* |ℓ′| is at most the parameter */
+    bool of_residual;   /* ℓ depends on z − y alone, so targets may be shifted */
 
     /* The conjugate ℓ*, in the form that does not cancel. Shortens `change` until
      * α = derivative + change is in the domain of ℓ*, and returns a bound on ℓ(z) + ℓ*(α) − αᵀz. */

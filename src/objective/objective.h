@@ -55,6 +55,7 @@ typedef struct {
     bool refreshable; /* it is exact and without noise, and its preconditioner can be renewed */
     bool newton;      /* the method is Newton's */
     bool compresses;  /* its messages depend on the number of parameters */
+    bool on_path;     /* the penalties will change */
 } tgr_preparation;
 
 /* For a model on data. By default, a method that is not linear gets no preconditioner, because one

@@ -25,7 +25,7 @@ typedef struct {
 
     bool large_offsets; /* the user's parameters do not fit the run's precision */
 
-    /* If unused features were left out, the user's number of each that is kept; otherwise NULL. */
+    /* If some features were left out, the user's number of each that is kept; otherwise NULL. */
     size_t *kept;
 } tgr_basis;
 

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/exponent.h"
 #include "base/memory.h"
 
 /* A spread of this many units in the last place of the mean, or less, is rounding. */
@@ -16,18 +17,10 @@ enum { ORDINARY_BITS = 20 };
 /* The targets' sums: two powers, and the exponents and the weight of those that are not 0. */
 enum { TARGET_SUMS = 4 };
 
-/* ⌊log₂ |value|⌋, without a call; NO_EXPONENT for 0 and for subnormal numbers. */
-enum { NO_EXPONENT = -1023 };
-static int exponent_of(double value) {
-    uint64_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    return (int)(bits >> 52 & 0x7ff) + NO_EXPONENT;
-}
-
 static void add_target(double target, double centre, double weight, double *sum) {
     double u = target - centre;
-    int exponent = exponent_of(target);
-    double counted = exponent == NO_EXPONENT ? 0 : weight;
+    int exponent = tgr_exponent_of(target);
+    double counted = exponent == TGR_NO_EXPONENT ? 0 : weight;
     sum[0] += weight * u;
     sum[1] += weight * u * u;
     sum[2] += counted * exponent;
@@ -106,8 +99,8 @@ static void add_dense_exponents(const double *highest, const tgr_rows *rows, int
     for (size_t r = 0; r < rows->count; r++) {
         const double *restrict a = (const double *)rows->values + r * d;
         for (size_t j = 0; j < d; j++) {
-            int32_t exponent = exponent_of(a[j]);
-            int32_t counts = (exponent != NO_EXPONENT) & (exponent <= most[j]);
+            int32_t exponent = tgr_exponent_of(a[j]);
+            int32_t counts = (exponent != TGR_NO_EXPONENT) & (exponent <= most[j]);
             total[j] += exponent & -counts;
             count[j] += counts;
         }
@@ -127,8 +120,8 @@ static void add_exponents(const void *context, const tgr_chunk *chunk, double *s
     }
     for (int64_t e = rows->first[0]; e < rows->first[rows->count]; e++) {
         size_t j = (size_t)rows->column[e];
-        int exponent = exponent_of(((const double *)rows->values)[e]);
-        bool counts = exponent != NO_EXPONENT && (!highest || exponent <= highest[j]);
+        int exponent = tgr_exponent_of(((const double *)rows->values)[e]);
+        bool counts = exponent != TGR_NO_EXPONENT && (!highest || exponent <= highest[j]);
         sum[j] += counts ? exponent : 0;
         sum[rows->columns + j] += counts;
     }

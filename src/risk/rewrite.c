@@ -6,71 +6,11 @@
 
 #include "base/memory.h"
 
-/* With fewer unused features than this, leaving them out saves less than the copy costs. */
-enum { LEAST_UNUSED = 256 };
-
 /* A mean of this many standard deviations costs 4 of f32's 24 bits, or 10 of f64's 53. */
 static const double MOST_OFFSET[] = {[TGR_F32] = 16, [TGR_F64] = 1024};
 
 static tgr_status agree(const tgr_risk *risk, tgr_status status, tgr_error *error) {
     return tgr_group_agree(risk->base.host.group, status, error);
-}
-
-/* Sets a bit for each feature that some rank uses. */
-static tgr_status find_used(const tgr_risk *risk, uint64_t *used, size_t words, tgr_error *error) {
-    const tgr_table *table = &risk->table;
-    tgr_group *group = risk->base.host.group;
-    for (size_t r = 0; r < tgr_risk_local_rows(risk); r++) {
-        size_t row = risk->index ? risk->index[r] : r;
-        for (int64_t e = table->first[row]; e < table->first[row + 1]; e++)
-            used[table->column[e] / 64] |= UINT64_C(1) << table->column[e] % 64;
-    }
-    for (size_t j = tgr_penalised_features(risk); j < table->columns; j++) /* they must stay last */
-        used[j / 64] |= UINT64_C(1) << j % 64;
-    tgr_count_sums(&risk->base.host, 1, (double)words);
-    tgr_study_subject(group, "Which features this site uses");
-    return tgr_group_union(group, used, table->columns, error);
-}
-
-/* `before` holds, for each word of `used`, the number of bits that are set before it. */
-static tgr_status renumber(tgr_risk *risk, const uint64_t *used, const size_t *before, size_t count,
-                           tgr_error *error) {
-    TGR_TRY(tgr_risk_own_rows(risk, risk->table.precision, error));
-    tgr_table *table = &risk->table;
-    size_t *kept = risk->basis.kept = tgr_aligned(count, sizeof(size_t));
-    if (!kept)
-        return tgr_no_memory(error);
-    for (size_t word = 0; word * 64 < table->columns; word++)
-        for (uint64_t bits = used[word]; bits; bits &= bits - 1)
-            *kept++ = word * 64 + (size_t)__builtin_ctzll(bits);
-    for (int64_t e = 0; e < table->first[table->rows]; e++) {
-        int32_t j = table->column[e];
-        uint64_t lower = used[j / 64] & ((UINT64_C(1) << j % 64) - 1);
-        table->column[e] = (int32_t)before[j / 64] + __builtin_popcountll(lower);
-    }
-    table->columns = count;
-    return TGR_OK;
-}
-
-tgr_status tgr_drop_unused_features(tgr_risk *risk, tgr_error *error) {
-    size_t features = risk->table.columns, words = (features + 63) / 64, count = 0;
-    if (!risk->table.first || features <= LEAST_UNUSED)
-        return TGR_OK;
-    uint64_t *used = tgr_zeros(words, sizeof *used);
-    size_t *before = tgr_zeros(words, sizeof *before);
-    tgr_status status = tgr_group_allocated(risk->base.host.group, used && before, error);
-    if (status == TGR_OK)
-        status = find_used(risk, used, words, error);
-    for (size_t word = 0; status == TGR_OK && word < words; word++) {
-        before[word] = count;
-        count += (size_t)__builtin_popcountll(used[word]);
-    }
-    bool worthwhile = count > 0 && features - count >= TGR_MAX(LEAST_UNUSED, features / 4);
-    if (status == TGR_OK && worthwhile)
-        status = agree(risk, renumber(risk, used, before, count, error), error);
-    free(used);
-    free(before);
-    return status == TGR_OK && worthwhile ? tgr_risk_recount(risk, error) : status;
 }
 
 /* A row's new value in the replaced column, whose old one is `value`. */

@@ -5,9 +5,6 @@
 
 #include "risk/moments.h"
 
-/* Leaves out the features of a sparse table that no row of any rank has, if those are most. */
-tgr_status tgr_drop_unused_features(tgr_risk *risk, tgr_error *error);
-
 /* Takes the mean off features and targets that are so far from 0 that it would cost digits, and
  * measures the scaling again if there are any. */
 tgr_status tgr_remove_offsets(tgr_risk *risk, tgr_row_sums *sums, tgr_scaling *scaling,

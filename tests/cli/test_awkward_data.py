@@ -210,6 +210,49 @@ def test_unused_columns_are_neither_stored_nor_sent(trackgrad, tmp_path):
     assert summaries[1]["bytes_sent"] == summaries[0]["bytes_sent"]
 
 
+def words_problem(model, l1):
+    """Counts of 450 words, most of them rare. The last is in one row only, but large."""
+    rng = np.random.default_rng(3)
+    a = rng.poisson(1 / (1 + np.arange(450)) ** 0.9, (300, 450)) * 1.0
+    a[rng.integers(0, 300, 450), np.arange(450)] += 1
+    a[:, -1] = 0
+    a[7, -1] = 2 * 300 * l1 / 0.1  # with a derivative of 0.1, it pulls twice as hard as the penalty
+    y = labels(rng, a[:, :9] @ rng.standard_normal((9, 3)), model)
+    y[7] = 50 if model == "huber" else 1 - (y[7] > 0)
+    return Problem(a, y, model, 0, l1)
+
+
+@pytest.mark.parametrize(
+    "model, method", [("logistic", "prox-gt"), ("softmax", "newton"), ("huber", "newton")]
+)
+def test_words_too_rare_for_the_l1_penalty_are_left_out(trackgrad, tmp_path, model, method):
+    problem = words_problem(model, 0.02)
+    words = ["train", write_libsvm(tmp_path / "a.txt", problem.a, problem.y), "--model", model]
+    words += ["--l1", problem.l1, "--method", method]
+    alone = trackgrad.json(*words, "--out", ".")
+    assert problem.value_of(tmp_path) == pytest.approx(problem.least(), rel=1e-9)
+    assert np.load(tmp_path / "nodes.npy").reshape(8, -1, 451)[:, :, 449].any()
+    if method == "newton":
+        assert trackgrad.json(*words, ranks=3)["objective"] == alone["objective"]
+    else:
+        kept = (problem.a.mean(0) >= problem.l1 * (1 - 1e-9)).sum()
+        assert alone["bytes_sent"] == alone["messages_sent"] * 2 * 8 * (kept + 1)
+
+
+def test_wide_rows_in_large_units_take_few_passes(trackgrad, tmp_path):
+    """The optimum lies in the span of the 40 rows, which gives an independent answer. Scaling each
+    feature by its own curvature would lead conjugate gradients out of that span."""
+    rng = np.random.default_rng(0)
+    a = rng.standard_normal((40, 3000))
+    a += 3 * rng.standard_normal((40, 4)) @ rng.standard_normal((4, 3000))
+    a *= 300 * 10 ** rng.uniform(-1, 0, 3000)
+    wide = Problem(a, rng.integers(0, 2, 40) * 1.0, "logistic", 1 / 40)
+    summary = trackgrad.json(*wide.arguments(tmp_path), "--method", "newton")
+    spanned = replace(wide, a=a @ np.linalg.qr(a.T)[0])
+    assert summary["objective"] == pytest.approx(spanned.least(), rel=1e-9)
+    assert summary["gradients"] < 165 * len(a)
+
+
 @pytest.mark.parametrize(
     "model, words", [("logistic", ""), ("softmax", "--precision f32"), ("huber", "--l1 0.01")]
 )
