@@ -20,8 +20,9 @@ POLICY = f"manylinux_{GLIBC.replace('.', '_')}_x86_64"
 TOOLS = ["gcc_impl_linux-64=12", f"sysroot_linux-64={GLIBC}", "openmpi=4"]
 MPI_LIBRARY = "libmpi.so.40"
 # Like Debian's, this OpenBLAS uses OpenMP, so it starts no threads of its own.
-LIBRARIES = ["openblas=*=openmp*", "sleef", "libamd", "libldl", "metis", "jansson", "popt"]
+LIBRARIES = ["openblas=*=openmp*", "libamd", "libldl", "metis", "jansson", "popt"]
 LIBRARIES += ["libutf8proc", "xxhash", "openssl=3", "zlib", "bzip2", "liblzma-devel", "expat"]
+LIBRARIES += ["sleef=3.5.1"]  # the logarithm of 3.9, which draws the noise, is a sixth slower
 # auditwheel expects every system to have these, and small containers do not.
 LINKED_STATICALLY = ["libz", "libexpat"]
 # Libraries hold the path that they are installed for, and OpenSSL loads settings and modules from
