@@ -220,6 +220,7 @@ static tgr_status prepare(tgr_objective *objective, const tgr_preparation *reque
         TGR_TRY(start_working_set(self, error));
     publish(self);
     objective->surveys = request->tuned;
+    objective->linear_tails = loss->linear_tails;
     objective->whole_hessian = form == TGR_WHOLE;
     if (request->tuned && (!loss->quadratic || self->members)) {
         objective->refresh_work = tgr_hessian_work(risk, form) / objective->host.nodes;

@@ -220,6 +220,7 @@ struct tgr_objective {
     bool single_caller; /* one call must cover all local nodes, on the caller's thread */
     bool own_threads;   /* it spreads each call over the threads itself */
     bool whole_hessian; /* it sums and inverts all of its Hessian */
+    bool linear_tails;  /* its loss has no curvature far from the target */
     bool surveys;       /* it measures the nodes itself, in doubles and in fewer sums */
     bool starts_apart;  /* the nodes have different first x */
 

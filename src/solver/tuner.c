@@ -20,6 +20,12 @@ static const double RECOVERY = 1.4142135623730951;
  * at the best point the same weight as the old. */
 static const double MEMORY = 1.0 / 32, RESTART_MEMORY = 0.5;
 
+/* Rows in a loss's linear tails have no curvature, so the preconditioner grows until its steps jump
+ * from one tail to the other. The run then circles without blowing up. So after that many refreshes
+ * in a row at this factor above the best loss, the bound's share rises again. One or two are usual
+ * while the rows with curvature are being found. */
+static const double FRUITLESS = 1.0001, MOST_FRUITLESS = 3, SHARE_RISE = 8;
+
 /* An inexact method's limit moves with the preconditioner, so it is not chased for smaller gains.
  */
 static const double INEXACT_GAIN = 1e-3;
@@ -59,6 +65,11 @@ static bool is_off_course(const tgr_tuner *tuner, const tgr_tuner_facts *facts,
     return seen->exploded || seen->merit > OFF_COURSE * tuner->best_merit + allowance;
 }
 
+static bool is_fruitless(const tgr_tuner *tuner, const tgr_tuner_facts *facts,
+                         const tgr_observation *seen) {
+    return facts->linear_tails && !facts->noisy && seen->merit > FRUITLESS * tuner->best_merit;
+}
+
 static tgr_decision restart(tgr_tuner tuner, const tgr_tuner_facts *facts,
                             const tgr_observation *seen) {
     if (tuner.restarts >= MOST_RESTARTS)
@@ -95,8 +106,15 @@ tgr_decision tgr_tuner_decide(tgr_tuner tuner, const tgr_tuner_facts *facts,
     } else if (due) {
         decision.action = TGR_REFRESH;
         decision.renews = true;
-        decision.refresh.memory = MEMORY;
-        tuner.bound_share *= MEMORY;
+        tuner.fruitless = is_fruitless(&tuner, facts, seen) ? tuner.fruitless + 1 : 0;
+        if (tuner.fruitless >= MOST_FRUITLESS) {
+            tuner.bound_share = fmin(1, tuner.bound_share * SHARE_RISE);
+            decision.refresh =
+                (tgr_refresh){.memory = RESTART_MEMORY, .damping = tuner.bound_share};
+        } else {
+            tuner.bound_share *= MEMORY;
+            decision.refresh.memory = MEMORY;
+        }
         tuner.refreshes++;
         if (decision.new_best && tuner.restarts < MOST_RESTARTS / 2)
             tuner.caution = fmin(tuner.caution * RECOVERY, pow(BACK_OFF, tuner.slowdowns));

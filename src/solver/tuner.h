@@ -4,6 +4,7 @@
  *   off course                         restart from the best point, with half the step
  *   stalled, or slowly growing         halve the step
  *   due, and behind Newton's pace      renew the preconditioner at x̄
+ *   due, and circling                  renew it with more of the Hessian's bound
  */
 #ifndef TGR_SOLVER_TUNER_H
 #define TGR_SOLVER_TUNER_H
@@ -14,6 +15,7 @@
 typedef struct {
     bool exact;          /* without noise, the method reaches the optimum */
     bool noisy;          /* the gradients are */
+    bool linear_tails;   /* the loss has no curvature far from its target */
     double first_loss;   /* f(x₀) if the objective is a loss, otherwise NaN */
     double rounding;     /* a relative error that may be no more than that */
     double refresh_cost; /* in iterations; 0 if the preconditioner is never renewed */
@@ -29,6 +31,7 @@ typedef struct {
     FIELD(refresh_wait)                                                                            \
     FIELD(due_error) /* the error that would put off that refresh */                               \
     FIELD(pace)      /* the factor by which the error should fall in a wait */                     \
+    FIELD(fruitless) /* refreshes in a row that were made above the best merit */                  \
     FIELD(restarts)                                                                                \
     FIELD(slowdowns)                                                                               \
     FIELD(refreshes)

@@ -18,6 +18,7 @@ static tgr_tuner_facts facts_of(const tgr_tuning *tuning, const tgr_course *cour
     return (tgr_tuner_facts){
         .exact = course->rule.exact,
         .noisy = objective->noisy,
+        .linear_tails = objective->linear_tails,
         .first_loss = objective->is_loss ? course->termination.first_objective : NAN,
         .rounding = 2 * tgr_error_floor(course->rule.precision),
         .refresh_cost = renewable ? objective->refresh_work / course->iteration_work +

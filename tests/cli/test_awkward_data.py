@@ -239,6 +239,17 @@ def test_words_too_rare_for_the_l1_penalty_are_left_out(trackgrad, tmp_path, mod
         assert alone["bytes_sent"] == alone["messages_sent"] * 2 * 8 * (kept + 1)
 
 
+def test_huber_does_not_circle_around_rare_features(trackgrad, tmp_path):
+    """A feature's only row has no curvature unless it is fitted to within the threshold."""
+    rng = np.random.default_rng(0)
+    a = np.c_[rng.poisson(0.5, (200, 6)), np.eye(200, 12) * rng.uniform(1, 30, 12)]
+    problem = Problem(a, a[:, 0] - a[:, 1] + 3 * rng.standard_t(2, 200), "huber", 1 / 200)
+    words = [*problem.arguments(tmp_path), "--network", "ring:4", "--split", "sorted"]
+    summary = trackgrad.json(*words, "--iterations", 3000)
+    assert summary["status"] == "converged"
+    assert summary["objective"] == pytest.approx(problem.least(), rel=1e-9)
+
+
 def test_wide_rows_in_large_units_take_few_passes(trackgrad, tmp_path):
     """The optimum lies in the span of the 40 rows, which gives an independent answer. Scaling each
     feature by its own curvature would lead conjugate gradients out of that span."""
