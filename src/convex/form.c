@@ -37,6 +37,15 @@ static bool affordable(const tgr_risk *risk, double work_per_node) {
            work_per_node <= REPAID_ITERATIONS * plain;
 }
 
+size_t tgr_most_proximal_block(const tgr_risk *risk, tgr_precondition_setting wanted) {
+    if (wanted != TGR_PRECONDITION_AUTO || risk->base.host.kernels->precision != TGR_F64)
+        return 0;
+    size_t size = MOST_AUTO_PROXIMAL;
+    while (size > 0 && !affordable(risk, (double)(size * size) * (1 + (double)size / REFACTORING)))
+        size--;
+    return size;
+}
+
 static tgr_status choose_proximal(const tgr_risk *risk, tgr_precondition_setting wanted,
                                   tgr_form *form, tgr_error *error) {
     double d = (double)risk->base.dimension;
@@ -46,8 +55,7 @@ static tgr_status choose_proximal(const tgr_risk *risk, tgr_precondition_setting
         return tgr_fail(error, TGR_INVALID,
                         "with --l1, --precondition full needs f64 and has a limit of %d parameters",
                         MOST_PROXIMAL);
-    full = full || (possible && wanted == TGR_PRECONDITION_AUTO && d <= MOST_AUTO_PROXIMAL &&
-                    affordable(risk, d * d * (1 + d / REFACTORING)));
+    full = full || risk->base.dimension <= tgr_most_proximal_block(risk, wanted);
     *form = full ? TGR_WHOLE : TGR_DIAGONAL;
     return TGR_OK;
 }

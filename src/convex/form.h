@@ -15,4 +15,7 @@ tgr_form tgr_choose_newton_form(const tgr_risk *risk, tgr_precondition_setting w
 /* Multiply-adds in forming and inverting the Hessian, over all nodes. */
 double tgr_hessian_work(const tgr_risk *risk, tgr_form form);
 
+/* Under an l1 penalty, the most parameters for which a whole matrix is chosen unasked. */
+size_t tgr_most_proximal_block(const tgr_risk *risk, tgr_precondition_setting wanted);
+
 #endif

@@ -324,7 +324,8 @@ static tgr_status allocate(tgr_hessian *hessian, tgr_form form, size_t features,
                               .outputs = shape->width[1]};
     hessian->length =
         form == TGR_DIAGONAL ? 2 * features + 1 : pair_count(hessian) * inputs * inputs;
-    hessian->state = tgr_zeros(hessian->length + features, sizeof(double));
+    hessian->spare = hessian->l1 > 0 ? features + P->dimension + 1 : 0;
+    hessian->state = tgr_zeros(hessian->length + hessian->spare, sizeof(double));
     hessian->diagonal = tgr_aligned(P->dimension, sizeof(double));
     bool ready = tgr_preconditioner_init(P, shape->intercept, hessian->l1 > 0) && hessian->state &&
                  hessian->diagonal;
@@ -370,6 +371,13 @@ tgr_status tgr_hessian_block(tgr_hessian *block, const tgr_hessian *all, const t
                           .damping = damping * risk_of(all)->curvature_bound};
     TGR_TRY(tgr_gram(block->sums, &grams, block->state, error));
     return make_matrix(block, error);
+}
+
+size_t tgr_block_place(const tgr_hessian *block, size_t i) {
+    const tgr_preconditioner *P = &block->inverse;
+    size_t input = i / P->outputs;
+    input = input < P->features ? block->columns[input] : risk_of(block)->table.columns;
+    return input * P->outputs + i % P->outputs;
 }
 
 void tgr_hessian_release(tgr_hessian *hessian) {

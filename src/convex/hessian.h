@@ -19,10 +19,10 @@ typedef struct {
 
     /* The loss's part, as means over rows: for the diagonal form, the first two moments of the
      * features and the mean weight; otherwise Gram matrices, one for each pair of classes if the
-     * form is whole. A number per feature follows, for the owner's use, so that one array holds all
+     * form is whole. `spare` numbers follow, for a working set, so that one array holds all
      * that a checkpoint must. */
     double *state;
-    size_t length;
+    size_t length, spare;
 
     double *diagonal; /* by coordinate, with the penalty */
 } tgr_hessian;
@@ -43,6 +43,9 @@ tgr_status tgr_hessian_refresh(tgr_hessian *hessian, tgr_expansion *at, const do
  * `all` approximates. It is not inverted: inverse.inverse holds it, for a proximal map. */
 tgr_status tgr_hessian_block(tgr_hessian *block, const tgr_hessian *all, const tgr_expansion *at,
                              const size_t *columns, size_t count, double damping, tgr_error *error);
+
+/* Where coordinate i of a block lies among all parameters. */
+size_t tgr_block_place(const tgr_hessian *block, size_t i);
 
 /* Makes the inverse and the diagonal from `state`. */
 tgr_status tgr_hessian_invert(tgr_hessian *hessian, tgr_error *error);

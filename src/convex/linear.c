@@ -8,12 +8,12 @@
 #include "base/memory.h"
 #include "convex/certificate.h"
 #include "convex/collinear.h"
+#include "convex/confinement.h"
 #include "convex/form.h"
 #include "convex/newton.h"
 #include "convex/separation.h"
 #include "convex/smoothness.h"
 #include "convex/survey.h"
-#include "convex/working_set.h"
 #include "risk/gradient.h"
 #include "risk/idle_features.h"
 #include "risk/rewrite.h"
@@ -51,16 +51,13 @@ typedef struct {
     tgr_free_set free_set; /* with an l1 penalty */
     tgr_separation separation;
 
-    /* With an l1 penalty and the diagonal form, the engine moves only the features of a working
-     * set. The thousands that stay at 0 would otherwise dictate the step. */
-    double *members;             /* 1 or 0 per feature; NULL if all may move */
-    tgr_preconditioner screened; /* the inverse, with 0 for the others */
+    tgr_confinement confinement; /* with an l1 penalty and the diagonal form */
 
     double *work; /* two vectors */
 } linear_model;
 
 static const tgr_preconditioner *applied_inverse(const linear_model *self) {
-    return self->members ? &self->screened : &self->hessian.inverse;
+    return self->confinement.members ? &self->confinement.P : &self->hessian.inverse;
 }
 
 /* Gives the engine the inverse, and the solver the curvatures that weigh disagreement. Nodes whose
@@ -80,11 +77,6 @@ static void publish(linear_model *self) {
         curvature[P->features * P->outputs + k] = compliance > 0 ? 1 / compliance : 0;
     }
     base->host.kernels->narrow(base->curvature, curvature, P->dimension);
-    for (size_t k = 0; self->members && k < P->outputs; k++)
-        for (size_t j = 0, e = k; e < P->dimension; j++, e += P->outputs) {
-            bool moves = j == P->features || self->members[j] > 0;
-            ((double *)self->screened.matrix)[e] = moves ? ((const double *)P->matrix)[e] : 0;
-        }
     if (self->applied)
         tgr_preconditioner_narrow(&base->preconditioner, applied_inverse(self));
 }
@@ -170,15 +162,12 @@ static bool allocate(linear_model *self, double l1) {
     return self->work && (l1 == 0 || tgr_free_set_init(&self->free_set, &self->hessian, l1));
 }
 
-static tgr_status start_working_set(linear_model *self, tgr_error *error) {
-    self->screened = self->hessian.inverse;
-    self->screened.matrix = tgr_aligned(self->screened.entries, sizeof(double));
-    TGR_TRY(tgr_group_allocated(self->risk.base.host.group, self->screened.matrix, error));
-    self->members = self->hessian.state + self->hessian.length;
-    memset(self->work, 0, self->screened.dimension * sizeof(double));
+static tgr_status confine(linear_model *self, const tgr_preparation *request, tgr_error *error) {
+    memset(self->work, 0, self->risk.base.dimension * sizeof(double));
     TGR_TRY(tgr_expand(&self->expansion, self->work, NULL, error));
-    return tgr_grow_working_set(&self->expansion, &self->hessian, self->members, &(bool){false},
-                                error);
+    return tgr_confinement_start(&self->confinement, &self->expansion, &self->hessian,
+                                 tgr_most_proximal_block(&self->risk, request->precondition),
+                                 error);
 }
 
 static tgr_status prepare(tgr_objective *objective, const tgr_preparation *request,
@@ -217,15 +206,16 @@ static tgr_status prepare(tgr_objective *objective, const tgr_preparation *reque
     TGR_TRY(tgr_group_allocated(objective->host.group, allocate(self, request->l1), error));
     if (request->l1 > 0 && form == TGR_DIAGONAL && self->applied && request->tuned &&
         request->refreshable)
-        TGR_TRY(start_working_set(self, error));
+        TGR_TRY(confine(self, request, error));
     publish(self);
     objective->surveys = request->tuned;
     objective->linear_tails = loss->linear_tails;
     objective->whole_hessian = form == TGR_WHOLE;
-    if (request->tuned && (!loss->quadratic || self->members)) {
+    bool confined = self->confinement.members;
+    if (request->tuned && (!loss->quadratic || confined)) {
         objective->refresh_work = tgr_hessian_work(risk, form) / objective->host.nodes;
         objective->state = self->hessian.state;
-        objective->state_length = self->hessian.length + (self->members ? risk->table.columns : 0);
+        objective->state_length = self->hessian.length + (confined ? self->hessian.spare : 0);
     }
     return TGR_OK;
 }
@@ -238,7 +228,7 @@ static tgr_status smoothness(tgr_objective *objective, const tgr_measurement *no
     const tgr_preconditioner *P = self->applied ? applied_inverse(self) : &identity;
     TGR_TRY(tgr_expand(&self->expansion, now->x, NULL, error));
     TGR_TRY(tgr_node_smoothness(&self->expansion, P, tgr_power_steps(P), found, error));
-    if (P->form != TGR_WHOLE)
+    if (!tgr_acts_as_whole(P))
         TGR_TRY(tgr_pooled_smoothness(&self->expansion, P, TGR_LANCZOS_STEPS, found, error));
     else /* P H is the identity, or is on its way there */
         found->L = found->mu = fmin(found->L_mean, 1);
@@ -255,9 +245,8 @@ static tgr_status refresh(tgr_objective *objective, const double *x, tgr_refresh
     linear_model *self = (linear_model *)objective;
     TGR_TRY(tgr_hessian_refresh(&self->hessian, &self->expansion, x, how, change, error));
     bool grew = false;
-    if (self->members)
-        TGR_TRY(
-            tgr_grow_working_set(&self->expansion, &self->hessian, self->members, &grew, error));
+    if (self->confinement.members)
+        TGR_TRY(tgr_confinement_refresh(&self->confinement, how, &grew, error));
     *change = grew ? INFINITY : *change;
     publish(self);
     return TGR_OK;
@@ -266,6 +255,8 @@ static tgr_status refresh(tgr_objective *objective, const double *x, tgr_refresh
 static tgr_status restore(tgr_objective *objective, tgr_error *error) {
     linear_model *self = (linear_model *)objective;
     TGR_TRY(tgr_hessian_invert(&self->hessian, error));
+    if (self->confinement.members)
+        TGR_TRY(tgr_confinement_restore(&self->confinement, error));
     publish(self);
     return TGR_OK;
 }
@@ -363,7 +354,7 @@ static void release(tgr_objective *objective) {
     tgr_risk_release(&self->risk);
     free(self->spreads);
     tgr_separation_release(&self->separation);
-    free(self->screened.matrix);
+    tgr_confinement_release(&self->confinement);
     free(self->work);
     free(self);
 }

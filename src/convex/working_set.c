@@ -10,6 +10,14 @@
 /* The set doubles from this size, as in Celer and skglm. Its Hessian has at most that order. */
 enum { LEAST_NEW = 24, MOST_PARAMETERS = 4096 };
 
+/* A feature joins when its derivative passes l1. It is idle if that would stay under this share of
+ * l1 at a weight of 0, even with so many times the present curvature, which rows that saturate
+ * hide. */
+static const double IDLE_SHARE = 0.8, HIDDEN_CURVATURE = 30;
+
+/* A feature leaves only once, so that the set cannot go round in circles. */
+enum { LEFT = -1, OUTSIDE, JOINED, JOINED_AGAIN };
+
 typedef struct {
     double gain;
     size_t feature;
@@ -26,60 +34,85 @@ static int by_number(const void *a, const void *b) {
     return *(const size_t *)a < *(const size_t *)b ? -1 : 1;
 }
 
-/* What f gains if feature j's weights each take their own best step, with the intercepts following.
- * `*used` says whether it has a weight now, or is a site's intercept. */
-static double gain_of(const tgr_expansion *at, const tgr_hessian *diagonal, size_t j, bool *used) {
+/* How much a feature wants a weight, if each of its weights takes its own best step and the
+ * intercepts follow. */
+typedef struct {
+    double gain; /* of f */
+    bool used;   /* it has a weight now, or is a site's intercept */
+    bool idle;
+} appraisal;
+
+static appraisal appraise(const tgr_expansion *at, const tgr_hessian *diagonal, size_t j) {
     const tgr_preconditioner *P = &diagonal->inverse;
-    double gain = 0;
-    *used = j >= tgr_penalised_features(at->sums->risk);
-    double l1 = *used ? 0 : diagonal->l1;
+    bool penalised = j < tgr_penalised_features(at->sums->risk);
+    appraisal found = {.used = !penalised, .idle = true};
+    double l1 = penalised ? diagonal->l1 : 0;
     for (size_t k = 0, at_j = j * P->outputs; k < P->outputs; k++, at_j++) {
         double x = at->x[at_j], g = at->gradient[at_j];
         if (P->centre)
             g -= ((const double *)P->centre)[j] * at->gradient[P->features * P->outputs + k];
         double least = x != 0 ? g + copysign(l1, x) : TGR_MAX(fabs(g) - l1, 0);
-        gain += least * least * ((const double *)P->matrix)[at_j];
-        *used = *used || x != 0;
+        found.gain += least * least * ((const double *)P->matrix)[at_j];
+        double at_zero = fabs(g) + HIDDEN_CURVATURE * diagonal->diagonal[at_j] * fabs(x);
+        found.idle = found.idle && at_zero < IDLE_SHARE * l1;
+        found.used = found.used || x != 0;
     }
-    return gain;
+    return found;
 }
 
-/* Lists the features that would gain from a weight and are not among the members, if those are
- * given, or else have none. The others go to `features`, and `*in_use` counts them. */
+/* Lists the features that have no weight and would gain from one. Those that have a weight go to
+ * `features`, and `*in_use` counts them. */
 static size_t list_candidates(const tgr_expansion *at, const tgr_hessian *diagonal,
-                              const double *members, candidate *candidates, size_t *features,
-                              size_t *in_use) {
+                              candidate *candidates, size_t *features, size_t *in_use) {
     size_t count = 0;
     *in_use = 0;
     for (size_t j = 0; j < diagonal->inverse.features; j++) {
-        bool used = false;
-        double gain = gain_of(at, diagonal, j, &used);
-        if (used || (members && members[j] > 0))
+        appraisal found = appraise(at, diagonal, j);
+        if (found.used)
             features[(*in_use)++] = j;
-        else if (gain > 0)
-            candidates[count++] = (candidate){gain, j};
+        else if (found.gain > 0)
+            candidates[count++] = (candidate){found.gain, j};
     }
     return count;
 }
 
-tgr_status tgr_grow_working_set(const tgr_expansion *at, const tgr_hessian *diagonal,
-                                double *members, bool *grew, tgr_error *error) {
-    size_t d = diagonal->inverse.features, in_use = 0;
-    candidate *candidates = tgr_aligned(d, sizeof *candidates);
-    size_t *features = tgr_aligned(d, sizeof *features);
-    tgr_status status =
-        tgr_group_allocated(at->sums->risk->base.host.group, candidates && features, error);
-    if (status == TGR_OK) {
-        size_t count = list_candidates(at, diagonal, members, candidates, features, &in_use);
-        qsort(candidates, count, sizeof *candidates, by_gain);
-        for (size_t k = 0; k < in_use; k++)
-            members[features[k]] = 1;
-        for (size_t k = 0; k < TGR_MIN(TGR_MAX(in_use, LEAST_NEW), count); k++)
-            members[candidates[k].feature] = 1;
-        *grew = count > 0;
+static void join(double *member) {
+    *member = *member == LEFT ? JOINED_AGAIN : JOINED;
+}
+
+/* Returns whether any feature outside the set would gain from a weight. */
+static bool revise(const tgr_expansion *at, const tgr_hessian *diagonal, size_t small,
+                   candidate *candidates, double *members) {
+    size_t d = diagonal->inverse.features, size = 0, staying = 0, count = 0;
+    for (size_t j = 0; j < d; j++)
+        size += members[j] > 0;
+    for (size_t j = 0; j < d; j++) {
+        appraisal found = appraise(at, diagonal, j);
+        if (members[j] == JOINED && found.idle && size <= small)
+            members[j] = LEFT;
+        else if (members[j] <= 0 && found.used && !found.idle) /* after a restart */
+            join(&members[j]);
+        else if (members[j] <= 0 && found.gain > 0 && !found.idle)
+            candidates[count++] = (candidate){found.gain, j};
+        staying += members[j] > 0;
     }
+    /* Every member of a block slows each proximal step, so a small set grows by half only. */
+    size_t joining = TGR_MIN(TGR_MAX(staying <= small ? staying / 2 : staying, LEAST_NEW), count);
+    if (staying + small / 16 < small) /* it stays small while that leaves room for a fair number */
+        joining = TGR_MIN(joining, small - staying);
+    qsort(candidates, count, sizeof *candidates, by_gain);
+    for (size_t k = 0; k < joining; k++)
+        join(&members[candidates[k].feature]);
+    return count > 0;
+}
+
+tgr_status tgr_revise_working_set(const tgr_expansion *at, const tgr_hessian *diagonal,
+                                  size_t small, double *members, bool *grew, tgr_error *error) {
+    candidate *candidates = tgr_aligned(diagonal->inverse.features, sizeof *candidates);
+    tgr_status status = tgr_group_allocated(at->sums->risk->base.host.group, candidates, error);
+    if (status == TGR_OK)
+        *grew = revise(at, diagonal, small, candidates, members);
     free(candidates);
-    free(features);
     return status;
 }
 
@@ -88,12 +121,12 @@ static size_t choose_features(const tgr_expansion *at, const tgr_hessian *diagon
                               candidate *candidates, size_t *features) {
     const tgr_preconditioner *P = &diagonal->inverse;
     size_t most = TGR_MAX(MOST_PARAMETERS / P->outputs, 2) - 1, in_use = 0;
-    size_t count = list_candidates(at, diagonal, NULL, candidates, features, &in_use);
+    size_t count = list_candidates(at, diagonal, candidates, features, &in_use);
     size_t wanted = TGR_MIN(TGR_MAX(in_use, LEAST_NEW), count);
     if (in_use + TGR_MIN(wanted, most / 8) > most) {
         for (size_t k = 0; k < in_use; k++)
             candidates[count++] =
-                (candidate){gain_of(at, diagonal, features[k], &(bool){false}), features[k]};
+                (candidate){appraise(at, diagonal, features[k]).gain, features[k]};
         in_use = 0;
         wanted = count;
     }
@@ -103,15 +136,6 @@ static size_t choose_features(const tgr_expansion *at, const tgr_hessian *diagon
         features[k] = candidates[k - in_use].feature;
     qsort(features, size, sizeof *features, by_number);
     return size;
-}
-
-/* Where entry i of the block lies among all parameters. */
-static size_t place_of(const tgr_hessian *block, size_t i) {
-    const tgr_preconditioner *P = &block->inverse;
-    size_t input = i / P->outputs;
-    return (input < P->features ? block->columns[input] : block->sums->risk->table.columns) *
-               P->outputs +
-           i % P->outputs;
 }
 
 /* The block's matrix is in centred variables, and so is the program. */
@@ -126,9 +150,10 @@ static tgr_status solve_block(const tgr_expansion *at, const tgr_hessian *block,
         double *gradient = x + d, *penalty = gradient + d, *next = penalty + d;
         for (size_t i = 0; i < d; i++) {
             bool weight = i < P->features * P->outputs;
-            x[i] = weight ? at->x[place_of(block, i)] : 0;
-            gradient[i] = at->gradient[place_of(block, i)];
-            penalty[i] = place_of(block, i) < tgr_penalised_weights(at->sums->risk) ? block->l1 : 0;
+            x[i] = weight ? at->x[tgr_block_place(block, i)] : 0;
+            gradient[i] = at->gradient[tgr_block_place(block, i)];
+            penalty[i] =
+                tgr_block_place(block, i) < tgr_penalised_weights(at->sums->risk) ? block->l1 : 0;
         }
         if (P->centre)
             tgr_centre(P, gradient);
@@ -137,7 +162,7 @@ static tgr_status solve_block(const tgr_expansion *at, const tgr_hessian *block,
         if (P->centre)
             tgr_uncentre(P, next);
         for (size_t i = 0; i < d; i++)
-            move[place_of(block, i)] = next[i];
+            move[tgr_block_place(block, i)] = next[i];
     }
     free(x);
     free(scratch);

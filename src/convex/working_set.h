@@ -11,9 +11,10 @@
 tgr_status tgr_working_set_step(const tgr_expansion *at, const tgr_hessian *diagonal,
                                 double damping, double *move, tgr_error *error);
 
-/* For a gradient method, whose set only grows: sets to 1 the `members`, one per feature, that join
- * it at the expansion's point. Collective. */
-tgr_status tgr_grow_working_set(const tgr_expansion *at, const tgr_hessian *diagonal,
-                                double *members, bool *grew, tgr_error *error);
+/* For a gradient method: revises the `members` at the expansion's point. They have a
+ * number per feature, which starts at 0 and is positive inside the set. While
+ * there are at most `small`, features may leave. A larger set only grows. Collective. */
+tgr_status tgr_revise_working_set(const tgr_expansion *at, const tgr_hessian *diagonal,
+                                  size_t small, double *members, bool *grew, tgr_error *error);
 
 #endif

@@ -42,7 +42,7 @@ double tgr_update_work(const tgr_engine_parts *parts) {
     double degree = mixing->uniform > 0 ? 4 : (double)mixing->first[mixing->nodes] / mixing->nodes;
     double applications = P->form == TGR_SHARED_BLOCK ? (double)P->outputs : 1;
     return (8 + 2 * degree) * ((double)parts->objective->dimension + 8) +
-           (double)P->entries * applications;
+           (double)P->entries * applications + (double)(P->most_block * P->most_block);
 }
 
 static tgr_layout choose_layout(const tgr_engine *engine) {

@@ -33,6 +33,21 @@ void tgr_preconditioner_narrow(tgr_preconditioner *P, const tgr_preconditioner *
     if (P->inverse)
         memcpy(P->inverse, wide->inverse, P->entries * sizeof(double));
     P->version++;
+    P->confined = wide->confined;
+    P->block = wide->block;
+    P->places = wide->places;
+    P->most_block = wide->most_block;
+}
+
+void tgr_gather_block(const tgr_preconditioner *P, const double *all, double *part) {
+    for (size_t i = 0; i < P->block->dimension; i++)
+        part[i] = all[P->places[i]];
+}
+
+void tgr_scatter_block(const tgr_preconditioner *P, const double *part, double *all) {
+    P->kernels->fill(all, 0, P->dimension);
+    for (size_t i = 0; i < P->block->dimension; i++)
+        all[P->places[i]] = part[i];
 }
 
 double tgr_preconditioner_diagonal(const tgr_preconditioner *P, size_t k) {
@@ -88,7 +103,7 @@ void tgr_uncentre(const tgr_preconditioner *P, void *row) {
     tgr_scale(kernels, bias, -1, bias, P->outputs);
 }
 
-void tgr_precondition(const tgr_preconditioner *P, void *v, size_t count, void *out) {
+static void multiply(const tgr_preconditioner *P, void *v, size_t count, void *out) {
     const tgr_kernels *kernels = P->kernels;
     size_t d = P->dimension, block = block_size(P);
     for (size_t i = 0; P->centre && i < count; i++)
@@ -123,6 +138,17 @@ void tgr_precondition(const tgr_preconditioner *P, void *v, size_t count, void *
                                             .c_row = P->outputs});
         if (P->centre)
             tgr_uncentre(P, to);
+    }
+}
+
+void tgr_precondition(const tgr_preconditioner *P, void *v, size_t count, void *out) {
+    if (!P->block)
+        multiply(P, v, count, out);
+    for (size_t i = 0; P->block && i < count; i++) {
+        double *from = (double *)v + i * P->dimension, *to = (double *)out + i * P->dimension;
+        tgr_gather_block(P, from, to);
+        multiply(P->block, to, 1, from);
+        tgr_scatter_block(P, from, to);
     }
 }
 

@@ -15,7 +15,7 @@ typedef enum {
     TGR_WHOLE         /* one matrix over all parameters */
 } tgr_form;
 
-typedef struct {
+typedef struct tgr_preconditioner {
     const tgr_kernels *kernels;
     tgr_form form;
     size_t dimension;
@@ -25,6 +25,13 @@ typedef struct {
     size_t entries;           /* of `matrix` */
     double *inverse;          /* M⁻¹, kept only if M is whole and there is an l1 penalty */
     size_t version;           /* counts the changes of that */
+
+    /* A diagonal form may be confined to a working set. Its entries are then 0 outside the set,
+     * where the proximal map gives 0. If there is a `block`, that whole form acts in the diagonal's
+     * place, on the coordinates `places`. Both are borrowed, and serve f64 only. */
+    bool confined;
+    const struct tgr_preconditioner *block;
+    size_t *places, most_block; /* no block has more coordinates */
 } tgr_preconditioner;
 
 /* Sets `entries` from the fields before it, and allocates `matrix`, `centre` if `centred`, and
@@ -34,6 +41,16 @@ void tgr_preconditioner_release(tgr_preconditioner *P);
 
 /* Gives P the values of another of the same form, whose precision is f64. */
 void tgr_preconditioner_narrow(tgr_preconditioner *P, const tgr_preconditioner *wide);
+
+/* Whether P is the inverse of a whole matrix over all coordinates that may move. */
+static inline bool tgr_acts_as_whole(const tgr_preconditioner *P) {
+    return P->form == TGR_WHOLE || P->block;
+}
+
+/* Where there is a block: takes its coordinates out of a vector, and makes a vector of them that is
+ * 0 elsewhere. */
+void tgr_gather_block(const tgr_preconditioner *P, const double *all, double *part);
+void tgr_scatter_block(const tgr_preconditioner *P, const double *part, double *all);
 
 /* M_kk. */
 double tgr_preconditioner_diagonal(const tgr_preconditioner *P, size_t k);

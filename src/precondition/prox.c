@@ -19,20 +19,33 @@ typedef struct {
     double
         *factor; /* the Cholesky factor of H on the free coordinates, valid for `factored` rows */
     size_t *free_set, factored;
+    size_t unrotated; /* the first rows, which no removal of a row has touched */
 } program;
 
-/* A row of the factor depends only on H and on the free coordinates up to its own. So the rows of
- * the last call serve as far as those are the same, and give the bits that new ones would. */
+/* A row of the factor depends only on H and on the free coordinates up to its own. So the unrotated
+ * rows of the last call serve as far as those are the same, and give the bits that new ones would.
+ */
 typedef struct {
     size_t version, rows;
 } kept_factor;
 
-enum { PROGRAM_VECTORS = 5, MOST_SWEEPS = 200, CALM_SWEEPS = 3 };
+enum { PROGRAM_VECTORS = 6, BLOCK_VECTORS = 4, MOST_SWEEPS = 200, CALM_SWEEPS = 3 };
 
+/* Coordinates whose violation is at least this share of the largest are freed together. */
+static const double NEARLY_MOST = 0.6;
+
+/* The scratch of a whole form is a kept_factor, the program's vectors, and its factor. */
+static size_t program_bytes(size_t size) {
+    return sizeof(kept_factor) + (size + PROGRAM_VECTORS) * size * sizeof(double);
+}
+
+/* A block's own vectors follow the program of the largest block. The diagonal takes one vector, and
+ * may overwrite all that, as no block ever follows it. */
 size_t tgr_prox_scratch_bytes(const tgr_preconditioner *P) {
-    if (P->form != TGR_WHOLE)
-        return P->dimension * P->kernels->size;
-    return (P->entries + PROGRAM_VECTORS * P->dimension) * sizeof(double) + sizeof(kept_factor);
+    if (P->form == TGR_WHOLE)
+        return program_bytes(P->dimension);
+    return TGR_MAX(P->dimension * P->kernels->size,
+                   program_bytes(P->most_block) + BLOCK_VECTORS * P->most_block * sizeof(double));
 }
 
 static void free_coordinate(program *qp, size_t j, double sign) {
@@ -42,13 +55,34 @@ static void free_coordinate(program *qp, size_t j, double sign) {
     qp->free_set[qp->count++] = j;
 }
 
+/* Without that row, each later one has an entry past the diagonal. Givens rotations of neighbouring
+ * columns remove those, in far less time than factoring the rows anew. */
+static void remove_factor_row(program *qp, size_t place) {
+    size_t rows = --qp->factored, size = qp->size;
+    for (size_t i = place; i < rows; i++)
+        memcpy(qp->factor + i * size, qp->factor + (i + 1) * size, (i + 2) * sizeof(double));
+    for (size_t k = place; k < rows; k++) {
+        double *pair = qp->factor + k * size + k;
+        double length = sqrt(pair[0] * pair[0] + pair[1] * pair[1]);
+        double cosine = pair[0] / length, sine = pair[1] / length;
+        for (size_t i = k; i < rows; i++, pair += size) {
+            double left = pair[0], right = pair[1];
+            pair[0] = cosine * left + sine * right;
+            pair[1] = cosine * right - sine * left;
+        }
+    }
+    qp->unrotated = TGR_MIN(qp->unrotated, place);
+}
+
+/* The factor must be complete. */
 static void fix_coordinate(program *qp, size_t place) {
     size_t j = qp->free_set[place];
     qp->sign[j] = qp->u[j] = 0;
     for (size_t k = place + 1; k < qp->count; k++)
         qp->free_set[k - 1] = qp->free_set[k];
     qp->count--;
-    qp->factored = TGR_MIN(qp->factored, place);
+    qp->factored = qp->count + 1; /* any rows past these are from an earlier call */
+    remove_factor_row(qp, place);
 }
 
 /* Entry j of g + H δ, for the current `move`. */
@@ -109,32 +143,51 @@ static bool approach(program *qp) {
     return false;
 }
 
-/* Frees the coordinate at zero that most violates optimality. False if none does. */
+/* Frees the coordinates at zero that most violate optimality. False if none does. */
 static bool free_best(program *qp) {
-    double most = 0, sign = 0;
-    size_t best = 0;
+    double most = 0, *violation = qp->trial; /* with the sign that the coordinate should take */
     for (size_t j = 0; j < qp->size; j++) {
-        const double *row = qp->H + j * qp->size;
         double gradient = qp->sign[j] == 0 ? gradient_at(qp, j) : 0;
-        double violation = (fabs(gradient) - qp->threshold[j] * (1 + 1e-9)) / sqrt(row[j]);
-        if (violation > most) {
-            most = violation;
-            best = j;
-            sign = -copysign(1, gradient);
-        }
+        double excess = TGR_MAX(fabs(gradient) - qp->threshold[j] * (1 + 1e-9), 0);
+        violation[j] = excess > 0 ? copysign(excess, -gradient) / sqrt(qp->H[j * qp->size + j]) : 0;
+        most = TGR_MAX(fabs(violation[j]), most);
     }
-    if (sign != 0)
-        free_coordinate(qp, best, sign);
-    return sign != 0;
+    for (size_t j = 0; j < qp->size && most > 0; j++)
+        if (fabs(violation[j]) >= NEARLY_MOST * most)
+            free_coordinate(qp, j, copysign(1, violation[j]));
+    return most > 0;
+}
+
+/* Frees the coordinates that are not 0 in the guess, the largest first. Fixing a coordinate changes
+ * the factor's later rows, and the small ones are the likeliest to be fixed. `order` is a
+ * workspace. */
+static void start_from(program *qp, const double *guess, size_t *order) {
+    size_t count = 0;
+    double *size = qp->trial;
+    for (size_t j = 0; j < qp->size; j++) {
+        qp->sign[j] = 0;
+        qp->u[j] = guess[j];
+        size[j] = qp->threshold[j] > 0 ? guess[j] * guess[j] * qp->H[j * qp->size + j] : INFINITY;
+        if (guess[j] == 0 && qp->threshold[j] > 0)
+            continue;
+        size_t place = count++;
+        for (; place > 0 && size[order[place - 1]] < size[j]; place--)
+            order[place] = order[place - 1];
+        order[place] = j;
+    }
+    for (size_t k = 0; k < count; k++)
+        free_coordinate(qp, order[k], copysign(1, qp->u[order[k]]));
 }
 
 static void whole_prox(const tgr_lasso *lasso, double scale, const double *v, const double *g,
-                       double *scratch, double *out) {
+                       kept_factor *kept, double *out) {
     const tgr_preconditioner *P = lasso->P;
+    double *scratch = (double *)(kept + 1);
     const double *guess = lasso->guess;
     size_t d = P->dimension;
     program qp = {.f64 = P->kernels,
                   .size = d,
+                  .unrotated = d,
                   .H = P->inverse,
                   .v = v,
                   .g = g,
@@ -146,21 +199,15 @@ static void whole_prox(const tgr_lasso *lasso, double scale, const double *v, co
                   .free_set = (size_t *)(scratch + 4 * d),
                   .factor = scratch + PROGRAM_VECTORS * d};
     tgr_scale(qp.f64, qp.threshold, scale, lasso->penalty, d);
-    kept_factor *kept = (kept_factor *)(qp.factor + P->entries);
     qp.factored = kept->version == P->version ? kept->rows : 0;
-    for (size_t j = 0; j < d; j++) {
-        qp.sign[j] = 0;
-        qp.u[j] = guess[j];
-        if (guess[j] != 0 || qp.threshold[j] == 0)
-            free_coordinate(&qp, j, copysign(1, guess[j]));
-    }
+    start_from(&qp, guess, (size_t *)(scratch + 5 * d));
     /* Each round lowers the objective, so only rounding could make the bound matter. */
     for (size_t round = 0; round < 8 * d; round++) {
         solve_free(&qp);
         if (approach(&qp) && !free_best(&qp))
             break;
     }
-    *kept = (kept_factor){P->version, qp.factored};
+    *kept = (kept_factor){P->version, TGR_MIN(qp.factored, qp.unrotated)};
 }
 
 /* Coordinate descent, until a sweep leaves every sign as it was. It finds the zeros much sooner
@@ -184,11 +231,13 @@ static void guess_signs(const tgr_preconditioner *P, const double *penalty, doub
 void tgr_minimise_lasso(const tgr_preconditioner *P, const double *penalty, const double *x,
                         const double *gradient, void *scratch, double *out) {
     memcpy(out, x, P->dimension * sizeof(double));
-    guess_signs(P, penalty, out, memcpy(scratch, gradient, P->dimension * sizeof(double)));
+    guess_signs(P, penalty, out,
+                memcpy((kept_factor *)scratch + 1, gradient, P->dimension * sizeof(double)));
     whole_prox(&(tgr_lasso){P, penalty, out}, 1, x, gradient, scratch, out);
 }
 
-void tgr_prox(const tgr_lasso *lasso, double scale, const void *v, void *scratch, void *out) {
+static void prox_of_form(const tgr_lasso *lasso, double scale, const void *v, void *scratch,
+                         void *out) {
     const tgr_preconditioner *P = lasso->P;
     const tgr_kernels *kernels = P->kernels;
     if (P->form == TGR_WHOLE) {
@@ -196,14 +245,34 @@ void tgr_prox(const tgr_lasso *lasso, double scale, const void *v, void *scratch
     } else if (P->form == TGR_DIAGONAL) {
         kernels->multiply(scratch, P->matrix, lasso->penalty, P->dimension);
         kernels->shrink(out, v, scratch, scale, P->dimension);
+        if (P->confined)
+            kernels->gate(out, out, P->matrix, P->features * P->outputs);
     } else {
         kernels->shrink(out, v, lasso->penalty, scale, P->dimension);
     }
     if (P->centre) { /* the move was found in centred variables */
         size_t weights = P->features * P->outputs;
+        if (P->form == TGR_WHOLE)
+            scratch = (kept_factor *)scratch + 1;
         tgr_axpby(kernels, scratch, 1, out, -1, v, weights + P->outputs);
         tgr_uncentre(P, scratch);
         tgr_axpby(kernels, tgr_real_at(kernels, out, weights), 1, tgr_real_at(kernels, v, weights),
                   1, tgr_real_at(kernels, scratch, weights), P->outputs);
     }
+}
+
+void tgr_prox(const tgr_lasso *lasso, double scale, const void *v, void *scratch, void *out) {
+    const tgr_preconditioner *P = lasso->P;
+    if (!P->block) {
+        prox_of_form(lasso, scale, v, scratch, out);
+        return;
+    }
+    size_t size = P->block->dimension;
+    double *point = (double *)((char *)scratch + program_bytes(P->most_block));
+    double *penalty = point + size, *guess = penalty + size, *result = guess + size;
+    tgr_gather_block(P, v, point);
+    tgr_gather_block(P, lasso->penalty, penalty);
+    tgr_gather_block(P, lasso->guess, guess);
+    prox_of_form(&(tgr_lasso){P->block, penalty, guess}, scale, point, scratch, result);
+    tgr_scatter_block(P, result, out);
 }

@@ -82,8 +82,8 @@ static tgr_status make_course(tgr_run *run, double tolerance, tgr_error *error) 
     TGR_TRY(tgr_group_allocated(job->host.group, run->tuning.best, error));
     course->common = job->newton ? run->tuning.best : NULL;
     course->newton = (tgr_newton_memory){.damping = FIRST_DAMPING, .share = 1};
-    /* `best` serves as the proximal map's first guess. Only a preconditioner of the form TGR_WHOLE
-     * reads that, and in doubles. */
+    /* `best` serves as the proximal map's first guess. Only a preconditioner that acts as a whole
+     * one reads that, and in doubles. */
     run->lasso = (tgr_lasso){&objective->preconditioner, objective->penalty, run->tuning.best};
     return make_engine(run, tolerance, error);
 }

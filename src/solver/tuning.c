@@ -12,7 +12,8 @@ static const double NODE_PASSES = 6, POOLED_PASSES = TGR_LANCZOS_STEPS;
 
 static tgr_tuner_facts facts_of(const tgr_tuning *tuning, const tgr_course *course) {
     const tgr_objective *objective = course->objective;
-    double passes = NODE_PASSES + (objective->preconditioner.form == TGR_WHOLE ? 0 : POOLED_PASSES);
+    double passes =
+        NODE_PASSES + (tgr_acts_as_whole(&objective->preconditioner) ? 0 : POOLED_PASSES);
     bool renewable = objective->refresh_work > 0 &&
                      (tuning->invariance.bears_changes || tuning->invariance.starts_anywhere);
     return (tgr_tuner_facts){
@@ -58,7 +59,7 @@ static tgr_status choose_step(tgr_tuning *tuning, tgr_course *course, tgr_measur
         .error = now->error,
         .change = change,
         .time_constant = 1 / (tgr_step_at(&course->schedule, course->iteration) * smoothness->L),
-        .whole = course->objective->preconditioner.form == TGR_WHOLE};
+        .whole = tgr_acts_as_whole(&course->objective->preconditioner)};
     tuning->tuner = tgr_tuner_plan(tuning->tuner, &facts, &renewal);
     return TGR_OK;
 }
@@ -127,6 +128,8 @@ tgr_status tgr_tuning_adopt(tgr_tuning *tuning, tgr_course *course, const double
         remember(tuning, course, now);
     }
     tuning->tuner.changed_at = (double)course->iteration;
+    if (course->objective->preconditioner.confined) /* or x's weights would be outside its set */
+        TGR_TRY(renew(tuning, course, now, (tgr_refresh){.memory = 1}, error));
     return start_again(tuning, course, now, error);
 }
 

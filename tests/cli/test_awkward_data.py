@@ -250,6 +250,35 @@ def test_huber_does_not_circle_around_rare_features(trackgrad, tmp_path):
     assert summary["objective"] == pytest.approx(problem.least(), rel=1e-9)
 
 
+@pytest.mark.parametrize(
+    "model, l1, in_block",
+    [
+        ("logistic", 0.02, True),
+        ("least-squares", 0.02, True),
+        ("softmax", 0.06, True),
+        ("softmax", 0.02, False),
+    ],
+)
+def test_l1_on_wide_correlated_rows(trackgrad, tmp_path, model, l1, in_block):
+    """A small working set has its own inverse Hessian, which a checkpoint and every rank must
+    share. The last set outgrows that, and goes on under the diagonal."""
+    rng = np.random.default_rng(5)
+    a = rng.standard_normal((60, 3)) @ rng.standard_normal((3, 300))
+    a += 0.5 * rng.standard_normal((60, 300))
+    problem = Problem(a, labels(rng, a[:, :3], model), model, 0, l1)
+    words = [*problem.arguments(tmp_path), "--split", "sorted"]
+    whole = trackgrad.json(*words, "--out", ".")
+    assert whole["status"] == "converged" and (whole["iterations"] < 500 or not in_block)
+    assert problem.value_of(tmp_path) == pytest.approx(problem.least(), rel=1e-9)
+    nodes = np.load(tmp_path / "nodes.npy")
+    assert nodes.any(0).sum() <= 60 * problem.outputs
+    cut = [*words, "--out", "cut", "--checkpoint-every", 70]
+    trackgrad.json(*cut, "--iterations", 70, status=4)
+    resumed = trackgrad.json(*cut, "--resume", ranks=3 if model == "logistic" else None)
+    assert (np.load(tmp_path / "cut/nodes.npy") == nodes).all()
+    assert resumed["iterations"] == whole["iterations"]
+
+
 def test_wide_rows_in_large_units_take_few_passes(trackgrad, tmp_path):
     """The optimum lies in the span of the 40 rows, which gives an independent answer. Scaling each
     feature by its own curvature would lead conjugate gradients out of that span."""
