@@ -40,7 +40,10 @@ def made_tasks() -> Iterator[Task]:
         ("many classes", 1701, 503, 21),
     ]:
         rows = rng.standard_normal((count, width)) + 0.5 * rng.standard_normal((count, 1))
-        yield name, rows, labelled(rng, rows, classes), 0.0
+        labels = labelled(rng, rows, classes)
+        yield name, rows, labels, 0.0
+        if name == "wide":
+            yield "wide, l1", rows, labels, 0.05
     words = rng.zipf(1.2, 6001 * 30) % 40_009
     text = scipy.sparse.csr_matrix((np.ones(len(words)), (np.arange(len(words)) // 30, words)))
     labels = labelled(rng, text, 2)
