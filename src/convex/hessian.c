@@ -373,6 +373,10 @@ tgr_status tgr_hessian_block(tgr_hessian *block, const tgr_hessian *all, const t
     return make_matrix(block, error);
 }
 
+double tgr_mean_curvature(const tgr_hessian *diagonal) {
+    return diagonal->state[2 * diagonal->inverse.features] / risk_of(diagonal)->mean_weight;
+}
+
 size_t tgr_block_place(const tgr_hessian *block, size_t i) {
     const tgr_preconditioner *P = &block->inverse;
     size_t input = i / P->outputs;

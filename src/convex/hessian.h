@@ -44,6 +44,9 @@ tgr_status tgr_hessian_refresh(tgr_hessian *hessian, tgr_expansion *at, const do
 tgr_status tgr_hessian_block(tgr_hessian *block, const tgr_hessian *all, const tgr_expansion *at,
                              const size_t *columns, size_t count, double damping, tgr_error *error);
 
+/* The mean curvature of a row's loss, in a Hessian of the diagonal form. */
+double tgr_mean_curvature(const tgr_hessian *diagonal);
+
 /* Where coordinate i of a block lies among all parameters. */
 size_t tgr_block_place(const tgr_hessian *block, size_t i);
 

@@ -40,7 +40,7 @@ static size_t program_bytes(size_t size) {
 }
 
 /* A block's own vectors follow the program of the largest block. The diagonal takes one vector, and
- * may overwrite all that, as no block ever follows it. */
+ * may overwrite all that, as any later block is a new version. */
 size_t tgr_prox_scratch_bytes(const tgr_preconditioner *P) {
     if (P->form == TGR_WHOLE)
         return program_bytes(P->dimension);

@@ -279,6 +279,17 @@ def test_l1_on_wide_correlated_rows(trackgrad, tmp_path, model, l1, in_block):
     assert resumed["iterations"] == whole["iterations"]
 
 
+def test_huber_with_l1_on_wide_rows_that_are_mostly_in_its_tails(trackgrad, tmp_path):
+    """Fewer rows have curvature than the working set has features, so its Hessian is singular."""
+    rng = np.random.default_rng(5)
+    a = rng.standard_normal((40, 300))
+    b = 3 * a[:, :6].sum(1) + 3 * rng.standard_t(2, 40)
+    problem = Problem(a, b, "huber", 0, 0.15)
+    summary = trackgrad.json(*problem.arguments(tmp_path), "--iterations", 3000)
+    assert summary["status"] == "converged" and summary["restarts"] <= 1
+    assert summary["objective"] == pytest.approx(problem.least(), rel=1e-9)
+
+
 def test_wide_rows_in_large_units_take_few_passes(trackgrad, tmp_path):
     """The optimum lies in the span of the 40 rows, which gives an independent answer. Scaling each
     feature by its own curvature would lead conjugate gradients out of that span."""
