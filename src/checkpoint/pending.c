@@ -25,14 +25,6 @@ tgr_path tgr_checkpoint_path(const tgr_checkpoint *checkpoint, const char *endin
     return tgr_path_in(checkpoint->folder, tgr_checkpoint_name(checkpoint, ending).text);
 }
 
-/* Whether all ranks hold the same `value`. */
-static tgr_status all_same(tgr_group *group, double value, bool *same, tgr_error *error) {
-    double ends[2] = {value, -value};
-    TGR_TRY(tgr_group_max(group, ends, 2, error));
-    *same = ends[0] == -ends[1];
-    return TGR_OK;
-}
-
 /* A number in the header of this rank's file; −1 if that is missing or damaged. */
 static double peek(const tgr_checkpoint *checkpoint, const char *ending, const char *name) {
     tgr_checkpoint_file file;
@@ -53,9 +45,9 @@ tgr_status tgr_checkpoint_settle(const tgr_checkpoint *checkpoint, tgr_error *er
     if (!checkpoint->per_rank)
         return TGR_OK;
     double pending = peek(checkpoint, "next", "stamp");
+    double newest = pending >= 0 ? pending : peek(checkpoint, "bin", "stamp");
     bool complete = false;
-    TGR_TRY(all_same(checkpoint->group, pending >= 0 ? pending : peek(checkpoint, "bin", "stamp"),
-                     &complete, error));
+    TGR_TRY(tgr_group_all_same(checkpoint->group, newest, &complete, error));
     tgr_status status = complete && pending >= 0 ? promote(checkpoint, error) : TGR_OK;
     return tgr_group_agree(checkpoint->group, status, error);
 }

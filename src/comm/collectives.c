@@ -81,6 +81,13 @@ tgr_status tgr_group_sum(tgr_group *group, double *values, size_t count, tgr_err
     return reduce_numbers(group, TGR_TAG_REDUCE, add, values, count, error);
 }
 
+tgr_status tgr_group_all_same(tgr_group *group, double value, bool *same, tgr_error *error) {
+    double ends[2] = {value, -value};
+    TGR_TRY(tgr_group_max(group, ends, 2, error));
+    *same = ends[0] == -ends[1];
+    return TGR_OK;
+}
+
 tgr_status tgr_group_sum_later(tgr_group *group, double *values, size_t count, tgr_error *error) {
     return tgr_group_is_study(group) ? tgr_let_sum_wait(group, values, count, error)
                                      : tgr_group_sum(group, values, count, error);

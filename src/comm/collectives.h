@@ -14,6 +14,9 @@
 tgr_status tgr_group_sum(tgr_group *group, double *values, size_t count, tgr_error *error);
 tgr_status tgr_group_max(tgr_group *group, double *values, size_t count, tgr_error *error);
 
+/* Whether all ranks hold the same `value`. It is as open as a maximum. */
+tgr_status tgr_group_all_same(tgr_group *group, double value, bool *same, tgr_error *error);
+
 /* A sum whose result is not needed yet. In a study it travels with the next sum, and so costs no
  * round. `values` must stay until that sum, or until tgr_group_finish_sums, which makes sure. */
 tgr_status tgr_group_sum_later(tgr_group *group, double *values, size_t count, tgr_error *error);

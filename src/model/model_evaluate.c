@@ -33,9 +33,9 @@ static tgr_status check_same_model(const tgr_model *model, tgr_group *group, tgr
     if (!group)
         return TGR_OK;
     uint64_t hash = XXH3_64bits(model->stored, tgr_model_dimension(model) * sizeof(double));
-    double range[] = {(double)(hash >> 12), -(double)(hash >> 12)};
-    TGR_TRY(tgr_group_max(group, range, 2, error));
-    if (range[0] != -range[1])
+    bool same = false;
+    TGR_TRY(tgr_group_all_same(group, (double)(hash >> 12), &same, error));
+    if (!same)
         return tgr_fail(error, TGR_INVALID,
                         "the ranks have different models: give every rank a copy of the same file");
     return TGR_OK;
