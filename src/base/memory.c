@@ -1,13 +1,13 @@
 /* Allocation with checked sizes. */
 #include "base/memory.h"
 
-#include <math.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/cgroup.h"
+#include "base/text.h"
 
 enum { HUGE_PAGE = 2 << 20 };
 
@@ -42,9 +42,33 @@ bool tgr_reserve(void *array, size_t *capacity, size_t needed, size_t size) {
     return true;
 }
 
+typedef struct {
+    double bytes;
+    const char *cause;
+} memory_limit;
+
+static memory_limit tightest_limit(void) {
+    struct rlimit addresses = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &addresses);
+    const memory_limit limits[] = {
+        {(double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), "this host has"},
+        {(double)addresses.rlim_cur, "`ulimit -v` allows"},
+        {tgr_cgroup_own().bytes, "the cgroup of this container or job allows"}};
+    memory_limit tightest = limits[0];
+    for (size_t k = 1; k < TGR_LENGTH(limits); k++)
+        if (limits[k].bytes < tightest.bytes)
+            tightest = limits[k];
+    return tightest;
+}
+
 double tgr_memory_limit(void) {
-    double physical = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
-    getrlimit(RLIMIT_AS, &limit);
-    return fmin(fmin(physical, (double)limit.rlim_cur), tgr_cgroup_own().bytes);
+    return tightest_limit().bytes;
+}
+
+tgr_limit_text tgr_describe_memory_limit(void) {
+    memory_limit limit = tightest_limit();
+    tgr_limit_text words;
+    tgr_format(words.text, sizeof words.text, "%.3g GB of memory that %s", limit.bytes / 1e9,
+               limit.cause);
+    return words;
 }

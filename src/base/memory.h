@@ -27,6 +27,12 @@ bool tgr_reserve(void *array, size_t *capacity, size_t needed, size_t size);
 /* The memory that this process may use, for refusing a job before it starts. */
 double tgr_memory_limit(void);
 
+/* That limit and what sets it, for a message: "8 GB of memory that this host has". */
+typedef struct {
+    char text[96];
+} tgr_limit_text;
+tgr_limit_text tgr_describe_memory_limit(void);
+
 static inline size_t tgr_real_size(tgr_precision precision) {
     return precision == TGR_F32 ? sizeof(float) : sizeof(double);
 }

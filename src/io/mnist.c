@@ -70,9 +70,8 @@ static tgr_status read_bytes(const idx_file *file, double divisor, tgr_table *ta
                              tgr_error *error) {
     size_t total = file->items * file->item_size, size = tgr_real_size(table->precision);
     if ((double)total * (double)size > tgr_memory_limit())
-        return tgr_fail(error, TGR_INVALID,
-                        "%s: %zu values are past the memory limit of this process", file->path,
-                        total);
+        return tgr_fail(error, TGR_INVALID, "%s: %zu values do not fit in the %s", file->path,
+                        total, tgr_describe_memory_limit().text);
     double values[UCHAR_MAX + 1];
     for (int byte = 0; byte <= UCHAR_MAX; byte++)
         values[byte] = byte / divisor;

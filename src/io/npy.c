@@ -151,9 +151,8 @@ tgr_status tgr_npy_parse(tgr_source *source, const char *path, tgr_precision pre
     if (bytes == 0)
         return tgr_fail(error, TGR_INVALID, "%s: the array is empty", path);
     if (bytes > tgr_memory_limit())
-        return tgr_fail(error, TGR_INVALID,
-                        "%s: %zu x %zu values are past the memory limit of this process", path,
-                        form.rows, form.columns);
+        return tgr_fail(error, TGR_INVALID, "%s: %zu x %zu values do not fit in the %s", path,
+                        form.rows, form.columns, tgr_describe_memory_limit().text);
     table->rows = form.rows;
     table->columns = form.columns;
     tgr_status status = read_values(source, &form, table, error);

@@ -29,9 +29,10 @@ static tgr_status check_memory(const tgr_assignment *job, double dimension, tgr_
     if (needed <= tgr_memory_limit())
         return TGR_OK;
     return tgr_fail(error, TGR_INVALID,
-                    "%d nodes of %.0f parameters need at least %.3g GB, past the memory limit of "
-                    "%.3g GB: use fewer nodes or a smaller model",
-                    job->host.local_count, dimension, needed / 1e9, tgr_memory_limit() / 1e9);
+                    "%d nodes of %.0f parameters need at least %.3g GB, more than the %s: "
+                    "use fewer nodes or a smaller model",
+                    job->host.local_count, dimension, needed / 1e9,
+                    tgr_describe_memory_limit().text);
 }
 
 static tgr_status make_quadratic(tgr_assignment *job, tgr_error *error) {

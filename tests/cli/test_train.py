@@ -227,3 +227,13 @@ def test_only_one_rank_prints(trackgrad, fruit):
 @pytest.mark.parametrize("words", [("--stpe", 1), ("absent.csv",)])
 def test_ranks_give_one_message(trackgrad, words):
     assert trackgrad.refusal("train", *words, ranks=2).count("trackgrad: ") == 1
+
+
+def test_a_run_beyond_the_memory_is_told_what_sets_the_limit(trackgrad):
+    if b"__asan_init" in Path(trackgrad.command()[0]).read_bytes():
+        pytest.skip("AddressSanitizer cannot start under a memory cap")
+    said = trackgrad.refusal(
+        *("train", "--problem", "quadratic:dim=10000000"),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (10**9, 10**9)),
+    )
+    assert "more than the 1 GB of memory that `ulimit -v` allows" in said
