@@ -9,7 +9,7 @@ static const char IS_DENSE[] = "is a dense matrix";
 static const char ZERO_BASED[] = "has a LIBSVM index 0";
 static const char NAMES[] = "column names";
 static const char ROW_NAMES[] = "has row names";
-static const char EXTRAS[] = "has weights, exposures or times";
+static const char EXTRAS[] = "arrays given besides the table";
 static const char MIN_COUNT[] = "--min-count";
 
 static const size_t deciding_options[] = {
@@ -29,8 +29,17 @@ static json_t *settings(const tgr_options *options) {
     return values;
 }
 
+/* The weights, exposures and times that came as arrays, by their options' names. */
+static json_t *extra_arrays(const tgr_part *part) {
+    json_t *names = json_array();
+    for (tgr_extra extra = 0; extra < TGR_EXTRAS; extra++)
+        if (part->extras[extra])
+            tgr_push(&names, json_string(tgr_extra_option(extra)));
+    return names;
+}
+
 /* A site of a study sends no counts, and no options: the common ones are in the study file. */
-static tgr_status offer_site_layout(tgr_draft *draft, int extras, tgr_error *error) {
+static tgr_status offer_site_layout(tgr_draft *draft, tgr_error *error) {
     const tgr_part *part = draft->parts;
     const tgr_table *matrix = &part->matrix;
     bool dense =
@@ -41,11 +50,11 @@ static tgr_status offer_site_layout(tgr_draft *draft, int extras, tgr_error *err
     TGR_TRY(tgr_named_columns(draft, part, &names, error));
     return tgr_offer(
         draft,
-        json_pack("{s:s, s:s, s:b, s:I, s:b, s:b, s:o, s:b, s:i, s:I}", "name", draft->study_site,
+        json_pack("{s:s, s:s, s:b, s:I, s:b, s:b, s:o, s:b, s:o, s:I}", "name", draft->study_site,
                   "format", part->format, IS_MATRIX, part->is_matrix, WIDTH,
                   (json_int_t)(part->is_matrix ? matrix->columns : part->width), IS_DENSE, dense,
                   ZERO_BASED, part->least_index == 0, NAMES, names, ROW_NAMES, part->row_names,
-                  EXTRAS, extras, MIN_COUNT, (json_int_t)draft->min_count),
+                  EXTRAS, extra_arrays(part), MIN_COUNT, (json_int_t)draft->min_count),
         error);
 }
 
@@ -55,21 +64,18 @@ tgr_status tgr_offer_layout(tgr_draft *draft, tgr_error *error) {
         const tgr_table *matrix = &part->matrix;
         if (part->is_matrix && part->width == 0)
             return tgr_fail(error, TGR_INVALID, "%s has no labels", part->name);
-        int extras = 0;
-        for (tgr_extra extra = 0; extra < TGR_EXTRAS; extra++)
-            extras |= (part->extras[extra] != NULL) << extra;
         if (draft->study_site)
-            return offer_site_layout(draft, extras, error);
+            return offer_site_layout(draft, error);
         json_t *names = json_array();
         for (size_t c = 0; c < part->names.count; c++)
             tgr_push(&names, json_string(tgr_words_at(&part->names, c)));
         json_t *facts = json_pack(
-            "{s:s, s:s, s:b, s:I, s:I, s:I, s:b, s:b, s:o, s:b, s:o, s:i}", "name", part->name,
+            "{s:s, s:s, s:b, s:I, s:I, s:I, s:b, s:b, s:o, s:b, s:o, s:o}", "name", part->name,
             "format", part->format, IS_MATRIX, part->is_matrix, "rows", (json_int_t)part->rows,
             WIDTH, (json_int_t)(part->is_matrix ? matrix->columns : part->width), "entries",
             (json_int_t)tgr_table_start(matrix, matrix->rows), IS_DENSE, !matrix->first, ZERO_BASED,
             part->least_index == 0, NAMES, names, ROW_NAMES, part->row_names, "settings",
-            settings(draft->options), EXTRAS, extras);
+            settings(draft->options), EXTRAS, extra_arrays(part));
         TGR_TRY(tgr_offer(draft, facts, error));
     }
     return TGR_OK;

@@ -24,6 +24,17 @@ enum {
     FACTS
 };
 
+/* For the site's log, which shows the numbers as they are sent. */
+static const char FACTS_IN_WORDS[] =
+    "Whether this site has an output folder, and which checkpoints. The numbers are, in order:\n"
+    "    - minus the iteration of its newest checkpoint, or 1 if it has none\n"
+    "    - 1 if it has a checkpoint that all sites once had\n"
+    "    - its place among the sites if it has no checkpoint, and otherwise 0\n"
+    "    - 1 if it has an output folder\n"
+    "    - 1 if it has no output folder\n"
+    "    - 1 if it was given --overwrite\n"
+    "    - 1 if it has met the other sites since it was started";
+
 static void state_facts(const tgr_member *member, double facts[FACTS]) {
     tgr_held_checkpoints held = tgr_checkpoints_held(member->folder);
     int64_t newest = TGR_MAX(held.settled, held.pending);
@@ -68,7 +79,7 @@ static tgr_status meet(tgr_member *member, tgr_group *group, double facts[FACTS]
                              .log = member->log};
     TGR_TRY(tgr_rounds_start(group, &terms, error));
     state_facts(member, facts);
-    tgr_study_subject(group, "Whether this site has an output folder, and which checkpoints");
+    tgr_study_subject(group, FACTS_IN_WORDS);
     TGR_TRY(tgr_group_max(group, facts, FACTS, error));
     if (!are_possible(member, facts))
         return tgr_study_damaged(error);

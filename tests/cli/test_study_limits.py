@@ -51,6 +51,13 @@ def test_a_dry_run_shows_what_the_real_run_then_logs(trackgrad, study, tmp_path)
     assert layout["column names"] == ["(unused 1)", "age", "dose", "ward", "died"]
     assert categories == {"ward": ["a", "b", "c"], "died": ["0", "1"]}
     assert layout["has row names"] is False
+    assert layout["arrays given besides the table"] == []
+    legend, numbers = re.search(
+        r"in order:\n((?:    - .*\n)+)(?:.*\n)?    open: +(1 .*)", log
+    ).groups()
+    said = dict(zip(legend.splitlines(), numbers.split(), strict=True))
+    assert said["    - 1 if it has an output folder"] == "1"
+    assert said["    - 1 if it was given --overwrite"] == "0"
     assert not [word for word in SECRETS if word in log + sent]
 
     # After the summary, the sites only save their files and say that they have.
