@@ -47,7 +47,9 @@ static void find_levels(const tgr_compressor *compressor, const void *row, size_
     const double *v = single ? widened : (const double *)row + start;
 
     double largest = 0, spoilt = 0;
+#ifndef __clang__ /* which cannot vectorise a maximum that may meet a NaN, and warns of that */
 #pragma omp simd reduction(max : largest) reduction(+ : spoilt)
+#endif
     for (size_t k = 0; k < count; k++) {
         largest = TGR_MAX(fabs(v[k]), largest);
         spoilt += v[k] * 0; /* NaN if any is not finite, so that divergence still shows */

@@ -89,10 +89,18 @@ static void record(reading *state, tgr_status status) {
         XML_StopParser(state->parser, XML_FALSE);
 }
 
+/* New versions of Expat deprecate this call for a 64-bit one, which old versions lack. */
+static void note_line(reading *state) {
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+    state->text->line = XML_GetCurrentLineNumber(state->parser);
+#pragma GCC diagnostic pop
+}
+
 static void on_start(void *context, const char *element, const char **attributes) {
     reading *state = context;
     state->depth++;
-    state->text->line = XML_GetCurrentLineNumber(state->parser);
+    note_line(state);
     if (state->status == TGR_OK)
         record(state, enter(state, element, attributes));
 }
@@ -131,7 +139,7 @@ static tgr_status parse(reading *state, tgr_source *source) {
             XML_STATUS_OK)
             continue;
         TGR_TRY(state->status);
-        state->text->line = XML_GetCurrentLineNumber(state->parser);
+        note_line(state);
         return tgr_refuse_line(state->text, state->error, "bad XML: %s",
                                XML_ErrorString(XML_GetErrorCode(state->parser)));
     }
