@@ -103,6 +103,7 @@ def test_installing_packages_waits_for_the_lock(tmp_path):
 def test_the_demo_shows_gt_converging_where_dsgd_does_not(tmp_path):
     shown = run(ROOT / "scripts/demo", BUILD / "trackgrad", tmp_path)
     assert re.findall(r"^status +(.*) after", shown, re.M) == ["converged", "not converged"]
+    assert re.search(r"^classes +no \(\d+ rows\), yes \(\d+ rows\)", shown, re.M)
 
 
 def test_upward_dependencies_and_circles_are_caught(tmp_path):
