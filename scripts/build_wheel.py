@@ -46,7 +46,7 @@ def check_machine() -> None:
     if platform.machine() != "x86_64":
         lack = "an x86-64 machine"
     elif not shutil.which("micromamba"):
-        lack = f"micromamba on the PATH, to fetch a compiler and libraries for glibc {GLIBC}"
+        lack = "micromamba on the PATH, and docs/install.md says how to get it"
     elif not (RANDOM123.exists() and RANDOM123_LICENCE.exists()):
         lack = "Debian's package librandom123-dev"
     else:
