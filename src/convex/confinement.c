@@ -6,26 +6,16 @@
 #include "base/memory.h"
 #include "convex/working_set.h"
 
-/* Rows in a loss's linear tails have no curvature, and often fewer rows are left than the block has
- * parameters. Its inverse would then throw the nodes from one tail to the other. So every row
- * counts for at least this share of the rows' mean curvature. */
-static const double TAIL_SHARE = 0.5;
-
 static size_t most_block_features(const tgr_preconditioner *P) {
     return TGR_MAX(P->most_block / P->outputs, 1) - 1;
 }
 
-static double block_damping(const tgr_confinement *self) {
-    if (!self->at->sums->risk->spec.shape.loss->linear_tails)
-        return *self->damping;
-    return TGR_MAX(*self->damping, TAIL_SHARE * tgr_mean_curvature(self->diagonal));
-}
-
 static tgr_status make_block(tgr_confinement *self, size_t count, tgr_error *error) {
     tgr_preconditioner *block = &self->block.inverse;
+    double damping = TGR_MAX(*self->damping, tgr_least_damping(self->diagonal, count));
     TGR_TRY(tgr_expand(self->at, self->point, NULL, error));
-    TGR_TRY(tgr_hessian_block(&self->block, self->diagonal, self->at, self->columns, count,
-                              block_damping(self), error));
+    TGR_TRY(tgr_hessian_block(&self->block, self->diagonal, self->at, self->columns, count, damping,
+                              error));
     TGR_TRY(tgr_hessian_invert(&self->block, error));
     for (size_t i = 0; i < block->dimension; i++)
         self->P.places[i] = tgr_block_place(&self->block, i);

@@ -21,6 +21,10 @@ static const double PULL_RIDGE = 1e-3, LEAST_RIDGE = 2 * TGR_REDUNDANT, LEAST_CL
 /* The iterates of a numeric step are documented, and so must not depend on such choices. */
 static const double FIXED_RIDGE = 1e-10;
 
+/* See tgr_least_damping: it is this share of the rows' mean curvature, but adds no more than so
+ * many rows for each feature would. */
+static const double TAIL_SHARE = 0.4, TAIL_ROWS = 2;
+
 /* Up to the first size, plain loops invert as fast as LAPACK. Up to the second, they take less time
  * than a hop between organisations. */
 enum { PORTABLE = 32, PORTABLE_IN_STUDY = 400 };
@@ -258,10 +262,39 @@ tgr_status tgr_hessian_invert(tgr_hessian *hessian, tgr_error *error) {
     return TGR_OK;
 }
 
+/* Of a row's loss, for a model with one output. A Gram matrix gives it for each feature, as the
+ * ratio of its entry to the unweighted one. */
+static double mean_curvature(const tgr_hessian *hessian) {
+    const tgr_scaling *scaling = hessian->scaling;
+    size_t features = hessian->inverse.features, count = 0;
+    if (hessian->inverse.form == TGR_DIAGONAL)
+        return hessian->state[2 * features];
+    double sum = 0;
+    for (size_t j = 0; j < features; j++) {
+        double offset = scaling->mean[j] - scaling->centre[j];
+        double unweighted = scaling->variance[j] + offset * offset;
+        if (unweighted > 0) {
+            sum += tgr_gram_entry(hessian->state, input_count(hessian), j, j) / unweighted;
+            count++;
+        }
+    }
+    return count > 0 ? sum / (double)count : 0;
+}
+
+double tgr_least_damping(const tgr_hessian *hessian, size_t features) {
+    const tgr_risk *risk = risk_of(hessian);
+    if (!risk->spec.shape.loss->linear_tails)
+        return 0;
+    return fmin(TAIL_SHARE * mean_curvature(hessian),
+                TAIL_ROWS * (double)features / risk->total_rows);
+}
+
 static tgr_status refresh(tgr_hessian *hessian, tgr_expansion *at, const double *x, tgr_refresh how,
                           double *scratch, double *change, tgr_error *error) {
     const tgr_preconditioner *P = &hessian->inverse;
     const double *centre = hessian->scaling->centre;
+    if (P->inverse) /* it is whole, under an l1 penalty */
+        how.damping = TGR_MAX(how.damping, tgr_least_damping(hessian, P->features));
     weighing job = {hessian, at, how.damping};
     TGR_TRY(tgr_expansion_allocate(at, error));
     tgr_moment_job moments = {.centre = centre, .powers = 2, .weigh = weigh_rows, .context = &job};
@@ -371,10 +404,6 @@ tgr_status tgr_hessian_block(tgr_hessian *block, const tgr_hessian *all, const t
                           .damping = damping * risk_of(all)->curvature_bound};
     TGR_TRY(tgr_gram(block->sums, &grams, block->state, error));
     return make_matrix(block, error);
-}
-
-double tgr_mean_curvature(const tgr_hessian *diagonal) {
-    return diagonal->state[2 * diagonal->inverse.features] / risk_of(diagonal)->mean_weight;
 }
 
 size_t tgr_block_place(const tgr_hessian *block, size_t i) {

@@ -44,8 +44,10 @@ tgr_status tgr_hessian_refresh(tgr_hessian *hessian, tgr_expansion *at, const do
 tgr_status tgr_hessian_block(tgr_hessian *block, const tgr_hessian *all, const tgr_expansion *at,
                              const size_t *columns, size_t count, double damping, tgr_error *error);
 
-/* The mean curvature of a row's loss, in a Hessian of the diagonal form. */
-double tgr_mean_curvature(const tgr_hessian *diagonal);
+/* The least share of the bound that a gradient method under an l1 penalty needs in a whole matrix
+ * over so many features. Rows in a loss's linear tails have no curvature, and with few others left
+ * the inverse would throw the nodes from one tail to the other. It is 0 for other losses. */
+double tgr_least_damping(const tgr_hessian *hessian, size_t features);
 
 /* Where coordinate i of a block lies among all parameters. */
 size_t tgr_block_place(const tgr_hessian *block, size_t i);

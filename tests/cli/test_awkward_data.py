@@ -279,10 +279,11 @@ def test_l1_on_wide_correlated_rows(trackgrad, tmp_path, model, l1, in_block):
     assert resumed["iterations"] == whole["iterations"]
 
 
-def test_huber_with_l1_on_wide_rows_that_are_mostly_in_its_tails(trackgrad, tmp_path):
-    """Fewer rows have curvature than the working set has features, so its Hessian is singular."""
+@pytest.mark.parametrize("features", [60, 300])
+def test_huber_with_l1_on_rows_that_are_mostly_in_its_tails(trackgrad, tmp_path, features):
+    """Few rows have curvature, so the Hessian is singular, and so is a working set's block."""
     rng = np.random.default_rng(5)
-    a = rng.standard_normal((40, 300))
+    a = rng.standard_normal((40, features))
     b = 3 * a[:, :6].sum(1) + 3 * rng.standard_t(2, 40)
     problem = Problem(a, b, "huber", 0, 0.15)
     summary = trackgrad.json(*problem.arguments(tmp_path), "--iterations", 3000)
