@@ -51,9 +51,10 @@ static memory_limit tightest_limit(void) {
     struct rlimit addresses = {.rlim_cur = RLIM_INFINITY};
     getrlimit(RLIMIT_AS, &addresses);
     const memory_limit limits[] = {
-        {(double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), "this host has"},
-        {(double)addresses.rlim_cur, "`ulimit -v` allows"},
-        {tgr_cgroup_own().bytes, "the cgroup of this container or job allows"}};
+        {(double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE),
+         "is all that this host has"},
+        {(double)addresses.rlim_cur, "`ulimit -v` sets"},
+        {tgr_cgroup_own().bytes, "the cgroup of this container or job sets"}};
     memory_limit tightest = limits[0];
     for (size_t k = 1; k < TGR_LENGTH(limits); k++)
         if (limits[k].bytes < tightest.bytes)
@@ -68,7 +69,7 @@ double tgr_memory_limit(void) {
 tgr_limit_text tgr_describe_memory_limit(void) {
     memory_limit limit = tightest_limit();
     tgr_limit_text words;
-    tgr_format(words.text, sizeof words.text, "%.3g GB of memory that %s", limit.bytes / 1e9,
-               limit.cause);
+    tgr_format(words.text, sizeof words.text, "memory limit of %.3g GB, which %s",
+               limit.bytes / 1e9, limit.cause);
     return words;
 }

@@ -27,7 +27,7 @@ bool tgr_reserve(void *array, size_t *capacity, size_t needed, size_t size);
 /* The memory that this process may use, for refusing a job before it starts. */
 double tgr_memory_limit(void);
 
-/* That limit and what sets it, for a message: "8 GB of memory that this host has". */
+/* That limit and what sets it, as in "memory limit of 8 GB, which `ulimit -v` sets". */
 typedef struct {
     char text[96];
 } tgr_limit_text;

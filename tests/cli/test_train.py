@@ -236,4 +236,4 @@ def test_a_run_beyond_the_memory_is_told_what_sets_the_limit(trackgrad):
         *("train", "--problem", "quadratic:dim=10000000"),
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (10**9, 10**9)),
     )
-    assert "more than the 1 GB of memory that `ulimit -v` allows" in said
+    assert "more than the memory limit of 1 GB, which `ulimit -v` sets" in said
