@@ -7,6 +7,13 @@
 
 enum { MOST_PANEL_VECTORS = 12 }; /* leaves registers for four sums */
 
+/* Gives each height its own code. Instrumented, all those copies take a minute to compile. */
+#ifdef __SANITIZE_ADDRESS__
+#define FOR_EACH_HEIGHT
+#else
+#define FOR_EACH_HEIGHT UNROLLED
+#endif
+
 /* Panels are about equally high, since a low one cannot hide the multiply-add's latency. */
 INLINE size_t panel_vectors(size_t rows_left) {
     size_t vectors = (rows_left + LANES - 1) / LANES;
@@ -95,9 +102,9 @@ INLINE vector column_dots(const vector *panel, size_t count, const vector *deriv
             sum[j] = multiply_add(panel[j * vectors + k], derivative[k], sum[j]);
     }
     UNROLLED
-    for (size_t folded = 1; folded < LANES; folded *= 2) {
+    for (size_t folded = 1, left = LANES / 2; folded < LANES; folded *= 2, left /= 2) {
         UNROLLED
-        for (size_t j = 0; j < LANES / 2 / folded; j++)
+        for (size_t j = 0; j < left; j++)
             sum[j] = fold(sum[2 * j], sum[2 * j + 1], folded);
     }
     return sum[0];
@@ -126,13 +133,13 @@ static void panel_linear(const tgr_linear *model, const void *panels, const tgr_
     for (size_t start = 0, vectors = 0; start < count; start += vectors * LANES) {
         vectors = panel_vectors(count - start);
         const char *ahead = (const char *)(panel + columns * vectors);
-        UNROLLED
+        FOR_EACH_HEIGHT
         for (size_t known = 1; known <= MOST_PANEL_VECTORS; known++)
             if (vectors == known)
                 score_panel(panel, columns, x, intercept, values, known, &ahead);
         total +=
             differentiate(model, start, TGR_MIN(vectors * LANES, count - start), values, sum->loss);
-        UNROLLED
+        FOR_EACH_HEIGHT
         for (size_t known = 1; known <= MOST_PANEL_VECTORS; known++)
             if (vectors == known)
                 add_panel(panel, columns, values, start ? 1 : (real)sum->l2, start ? gradient : x,
