@@ -15,8 +15,7 @@ static tgr_status make_block(tgr_confinement *self, size_t count, tgr_error *err
     double damping = TGR_MAX(*self->damping, tgr_least_damping(self->diagonal, count));
     TGR_TRY(tgr_expand(self->at, self->point, NULL, error));
     TGR_TRY(tgr_hessian_block(&self->block, self->diagonal, self->at, self->columns, count, damping,
-                              error));
-    TGR_TRY(tgr_hessian_invert(&self->block, error));
+                              true, error));
     for (size_t i = 0; i < block->dimension; i++)
         self->P.places[i] = tgr_block_place(&self->block, i);
     block->version = ++self->blocks_made;

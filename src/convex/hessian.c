@@ -389,7 +389,7 @@ tgr_status tgr_hessian_init(tgr_hessian *hessian, tgr_form form, const double *g
 }
 
 tgr_status tgr_hessian_block(tgr_hessian *block, const tgr_hessian *all, const tgr_expansion *at,
-                             const size_t *columns, size_t count, double damping,
+                             const size_t *columns, size_t count, double damping, bool inverted,
                              tgr_error *error) {
     *block = (tgr_hessian){
         .sums = all->sums, .scaling = all->scaling, .columns = columns, .l1 = all->l1};
@@ -403,7 +403,7 @@ tgr_status tgr_hessian_block(tgr_hessian *block, const tgr_hessian *all, const t
                           .merges = at->merges,
                           .damping = damping * risk_of(all)->curvature_bound};
     TGR_TRY(tgr_gram(block->sums, &grams, block->state, error));
-    return make_matrix(block, error);
+    return inverted ? invert_full(block, error) : make_matrix(block, error);
 }
 
 size_t tgr_block_place(const tgr_hessian *block, size_t i) {

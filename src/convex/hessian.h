@@ -40,9 +40,11 @@ tgr_status tgr_hessian_refresh(tgr_hessian *hessian, tgr_expansion *at, const do
                                tgr_refresh how, double *change, tgr_error *error);
 
 /* The block for some features and the intercepts, at the expansion's point, of the Hessian that
- * `all` approximates. It is not inverted: inverse.inverse holds it, for a proximal map. */
+ * `all` approximates. inverse.inverse holds it, for a proximal map, and inverse.matrix its inverse
+ * if `inverted`. */
 tgr_status tgr_hessian_block(tgr_hessian *block, const tgr_hessian *all, const tgr_expansion *at,
-                             const size_t *columns, size_t count, double damping, tgr_error *error);
+                             const size_t *columns, size_t count, double damping, bool inverted,
+                             tgr_error *error);
 
 /* The least share of the bound that a gradient method under an l1 penalty needs in a whole matrix
  * over so many features. Rows in a loss's linear tails have no curvature, and with few others left

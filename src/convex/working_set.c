@@ -180,7 +180,7 @@ tgr_status tgr_working_set_step(const tgr_expansion *at, const tgr_hessian *diag
         tgr_group_allocated(at->sums->risk->base.host.group, candidates && features, error);
     size_t count = status == TGR_OK ? choose_features(at, diagonal, candidates, features) : 0;
     if (status == TGR_OK && (count > 0 || P->centre)) {
-        status = tgr_hessian_block(&block, diagonal, at, features, count, damping, error);
+        status = tgr_hessian_block(&block, diagonal, at, features, count, damping, false, error);
         if (status == TGR_OK)
             status = solve_block(at, &block, move, error);
     }

@@ -35,6 +35,10 @@ enum { PROGRAM_VECTORS = 6, BLOCK_VECTORS = 4, MOST_SWEEPS = 200, CALM_SWEEPS = 
 static const double NEARLY_MOST = 0.6;
 
 /* The scratch of a whole form is a kept_factor, the program's vectors, and its factor. */
+static double *program_vectors(void *scratch) {
+    return (double *)((kept_factor *)scratch + 1);
+}
+
 static size_t program_bytes(size_t size) {
     return sizeof(kept_factor) + (size + PROGRAM_VECTORS) * size * sizeof(double);
 }
@@ -58,7 +62,8 @@ static void free_coordinate(program *qp, size_t j, double sign) {
 /* Without that row, each later one has an entry past the diagonal. Givens rotations of neighbouring
  * columns remove those, in far less time than factoring the rows anew. */
 static void remove_factor_row(program *qp, size_t place) {
-    size_t rows = --qp->factored, size = qp->size;
+    size_t rows = qp->count, size = qp->size;
+    qp->factored = rows; /* any rows past these are from an earlier call */
     for (size_t i = place; i < rows; i++)
         memcpy(qp->factor + i * size, qp->factor + (i + 1) * size, (i + 2) * sizeof(double));
     for (size_t k = place; k < rows; k++) {
@@ -81,7 +86,6 @@ static void fix_coordinate(program *qp, size_t place) {
     for (size_t k = place + 1; k < qp->count; k++)
         qp->free_set[k - 1] = qp->free_set[k];
     qp->count--;
-    qp->factored = qp->count + 1; /* any rows past these are from an earlier call */
     remove_factor_row(qp, place);
 }
 
@@ -182,7 +186,7 @@ static void start_from(program *qp, const double *guess, size_t *order) {
 static void whole_prox(const tgr_lasso *lasso, double scale, const double *v, const double *g,
                        kept_factor *kept, double *out) {
     const tgr_preconditioner *P = lasso->P;
-    double *scratch = (double *)(kept + 1);
+    double *scratch = program_vectors(kept);
     const double *guess = lasso->guess;
     size_t d = P->dimension;
     program qp = {.f64 = P->kernels,
@@ -232,7 +236,7 @@ void tgr_minimise_lasso(const tgr_preconditioner *P, const double *penalty, cons
                         const double *gradient, void *scratch, double *out) {
     memcpy(out, x, P->dimension * sizeof(double));
     guess_signs(P, penalty, out,
-                memcpy((kept_factor *)scratch + 1, gradient, P->dimension * sizeof(double)));
+                memcpy(program_vectors(scratch), gradient, P->dimension * sizeof(double)));
     whole_prox(&(tgr_lasso){P, penalty, out}, 1, x, gradient, scratch, out);
 }
 
@@ -253,7 +257,7 @@ static void prox_of_form(const tgr_lasso *lasso, double scale, const void *v, vo
     if (P->centre) { /* the move was found in centred variables */
         size_t weights = P->features * P->outputs;
         if (P->form == TGR_WHOLE)
-            scratch = (kept_factor *)scratch + 1;
+            scratch = program_vectors(scratch);
         tgr_axpby(kernels, scratch, 1, out, -1, v, weights + P->outputs);
         tgr_uncentre(P, scratch);
         tgr_axpby(kernels, tgr_real_at(kernels, out, weights), 1, tgr_real_at(kernels, v, weights),
