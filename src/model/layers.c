@@ -36,6 +36,9 @@ static const void *dense_input(tgr_layers *layers, const tgr_rows *rows) {
     size_t bytes = rows->columns * layers->kernels->size;
     if (!rows->index)
         return values + rows->begin * bytes;
+    for (size_t r = 0; r < rows->count; r++) /* so that the rows' first cache misses overlap */
+        for (size_t k = 0; k < TGR_MIN(bytes, (size_t)8 * TGR_CACHE_LINE); k += TGR_CACHE_LINE)
+            __builtin_prefetch(values + tgr_row_number(rows, r) * bytes + k, 0, 2);
     for (size_t r = 0; r < rows->count; r++)
         memcpy((char *)layers->gathered + r * bytes, values + tgr_row_number(rows, r) * bytes,
                bytes);

@@ -59,7 +59,7 @@ INLINE void chain_strip(strip s, const tgr_chain *chain) {
     }
 }
 
-INLINE void fetch_lines(const void *from) {
+INLINE void fetch_for_later(const void *from) {
     UNROLLED
     for (int k = 0; k < CHAIN_VECTORS * VECTOR_BYTES; k += TGR_CACHE_LINE)
         __builtin_prefetch((const char *)from + k, 0, 2);
@@ -70,7 +70,7 @@ static void run_chain(const tgr_chain *shared) {
     size_t at = 0, width = (size_t)CHAIN_VECTORS * LANES;
     for (; at + width <= chain.length; at += width) {
         for (int k = 0; k < chain.ahead_count; k++)
-            fetch_lines((const real *)chain.ahead[k] + at);
+            fetch_for_later((const real *)chain.ahead[k] + at);
         chain_strip((strip){at, CHAIN_VECTORS, LANES}, &chain);
     }
     for (; at < chain.length; at += LANES)

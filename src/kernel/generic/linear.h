@@ -10,6 +10,7 @@ enum {
     NARROW_COLUMNS = 4,
     BLOCK_BYTES = 16 << 10
 };
+_Static_assert(MOST_BLOCK_ROWS <= MOST_SCORE_VECTORS * LANES, "a block is differentiated at once");
 
 /* The rows after a block are fetched into cache while it is in use: half during each of its two
  * uses, so that memory is never idle. After a node's last block come the next node's rows. */
@@ -19,10 +20,7 @@ typedef struct {
 } fetcher;
 
 INLINE void fetch(fetcher *ahead, size_t vectors) {
-    UNROLLED
-    for (size_t k = 0; k < vectors * VECTOR_BYTES; k += TGR_CACHE_LINE) {
-        __builtin_prefetch(ahead->next + k);
-    }
+    fetch_lines(ahead->next, vectors * VECTOR_BYTES);
     ahead->next += ahead->pace * vectors * VECTOR_BYTES;
 }
 
@@ -134,7 +132,8 @@ static void dense_linear(const tgr_linear *model, const tgr_summation *sum) {
     const tgr_rows *rows = &model->rows;
     const size_t columns = rows->columns;
     const size_t block = block_rows(rows);
-    _Alignas(VECTOR_BYTES) real derivative[MOST_BLOCK_ROWS + 1];
+    vector values[MOST_BLOCK_ROWS / LANES + 1];
+    real *derivative = (real *)values;
     const real *row[MOST_BLOCK_ROWS], intercept = model->intercept ? x[columns] : 0;
     for (size_t start = 0; start < rows->count; start += block) {
         size_t count = TGR_MIN(block, rows->count - start);
@@ -144,10 +143,7 @@ static void dense_linear(const tgr_linear *model, const tgr_summation *sum) {
             fetch_scattered(rows, start ? start + block : 0, start ? block : 2 * block);
         for (size_t r = 0; r < count; r += SCORE_ROWS)
             score_rows(row + r, count - r, columns, x, intercept, &ahead, derivative + r);
-        FOR_VECTORS(count, store(derivative + at,
-                                 derivatives_of(model, load(derivative + at, LANES), start + at,
-                                                lanes, sum->loss),
-                                 LANES));
+        differentiate(model, start, count, values, sum->loss);
         derivative[count] = 0;
         bool fresh = sum->fresh && start == 0;
         FOR_STRIPS_OF(WIDE_STRIP, columns, add_rows_strip, row, count, derivative,

@@ -54,23 +54,32 @@ static void add_losses(const tgr_linear *model, vector score, vector target, siz
     add_lanes(losses_of(model, score, target), lanes, model->weight, sum);
 }
 
-/* top / (1 + eᶻ), to a few units in the last place. With z = n ln 2 + r, eʳ is Padé's
- * (even + odd)/(even − odd), whose division merges with this one. Small models spend a quarter of
- * their time waiting for this result, and an exponential followed by a division takes twice as
- * long. */
-INLINE vector over_one_plus_exp(vector top, vector z) {
-    top = choose(z > LARGEST_EXPONENT, splat(0),
-                 top); /* a huge feature would multiply what is left */
+/* The logistic loss's derivative, half computed: top / (1 + power × eʳ), with |r| ≤ ½ ln 2. */
+typedef struct {
+    vector top, power, r;
+} logistic_parts;
+
+/* With b = ±1 and z = b × score, the derivative is −b / (1 + eᶻ), and z = n ln 2 + r. */
+INLINE logistic_parts begin_logistic(vector score, vector target, vector weight) {
+    vector b = 2 * target - 1, z = b * score;
+    /* A huge feature would multiply what is left. */
+    vector top = choose(z > LARGEST_EXPONENT, splat(0), -weight * b);
     z = larger(smaller(z, splat(LARGEST_EXPONENT)), splat(-LARGEST_EXPONENT));
     vector rounded = multiply_add(z, splat((real)M_LOG2E), splat(ROUNDER)), n = rounded - ROUNDER;
     vector r = multiply_add(n, splat(-0x1.62e4p-1F), z); /* ln 2 in two parts, the first exact */
     r = multiply_add(n, splat((real)-1.4286068203094172e-6), r);
-    vector r2 = r * r, r4 = r2 * r2;
+    return (logistic_parts){top, power_of_two(rounded), r};
+}
+
+/* To a few units in the last place, eʳ is Padé's (even + odd)/(even − odd), whose division merges
+ * with the derivative's. An exponential followed by a division takes twice as long. */
+INLINE vector finish_logistic(logistic_parts parts) {
+    vector r = parts.r, r2 = r * r, r4 = r2 * r2;
     vector even = multiply_add(r4, multiply_add(r2, splat((real)1 / 665280), splat((real)1 / 792)),
                                multiply_add(r2, splat((real)5 / 44), splat(1)));
     vector odd = r * multiply_add(r4, splat((real)1 / 15840),
                                   multiply_add(r2, splat((real)1 / 66), splat(0.5)));
-    return top * (even - odd) / multiply_add(power_of_two(rounded), even + odd, even - odd);
+    return parts.top * (even - odd) / multiply_add(parts.power, even + odd, even - odd);
 }
 
 static vector scalar_derivatives(const tgr_linear *model, vector score, vector target,
@@ -96,8 +105,7 @@ INLINE vector squared_or_logistic(const tgr_linear *model, vector score, vector 
                                   vector weight) {
     if (model->loss == TGR_KERNEL_SQUARED)
         return weight * (score - target);
-    vector b = 2 * target - 1; /* ±1, and the derivative is −b / (1 + exp(b score)) */
-    return over_one_plus_exp(-weight * b, b * score);
+    return finish_logistic(begin_logistic(score, target, weight));
 }
 
 /* The other losses, and rows with weights of their own. It is a call, so that the loops of the two
@@ -124,6 +132,33 @@ INLINE vector derivatives_of(const tgr_linear *model, vector score, size_t at, s
     if (loss)
         add_losses(model, score, target, lanes, loss);
     return squared_or_logistic(model, score, target, splat((real)model->weight));
+}
+
+enum { MOST_SCORE_VECTORS = 32 }; /* that the next function takes */
+
+/* Turns the scores of `count` rows from row `start` on into derivatives, with 0 in the last
+ * vector's spare lanes. The usual case has two short loops, because the CPU overlaps more of their
+ * turns than of one long loop's. */
+INLINE void differentiate(const tgr_linear *model, size_t start, size_t count, vector *values,
+                          double *loss) {
+    if (loss || model->loss != TGR_KERNEL_LOGISTIC || model->row_weight) {
+        FOR_VECTORS(count, {
+            *values =
+                first_lanes_of(derivatives_of(model, *values, start + at, lanes, loss), lanes);
+            values++;
+        });
+        return;
+    }
+    logistic_parts parts[MOST_SCORE_VECTORS];
+    vector weight = splat((real)model->weight);
+    size_t done = 0;
+    FOR_VECTORS(count, {
+        parts[done] = begin_logistic(values[done], load_targets(model, start + at, lanes),
+                                     first_lanes_of(weight, lanes));
+        done++;
+    });
+    for (size_t k = 0; k < done; k++)
+        values[k] = finish_logistic(parts[k]);
 }
 
 static void derivatives(const tgr_linear *model, void *array, double *loss) {

@@ -41,9 +41,7 @@ static size_t make_panels(const tgr_rows *rows, void *out) {
 
 /* The next panel is fetched at half the pace of reading this one, during both of its uses. */
 INLINE void fetch_half(const char **ahead, size_t vectors) {
-    UNROLLED
-    for (size_t k = 0; k < vectors * VECTOR_BYTES / 2; k += TGR_CACHE_LINE)
-        __builtin_prefetch(*ahead + k);
+    fetch_lines(*ahead, vectors * VECTOR_BYTES / 2);
     *ahead += vectors * VECTOR_BYTES / 2;
 }
 
@@ -63,29 +61,6 @@ INLINE void score_panel(const vector *panel, size_t columns, const real *x, real
     UNROLLED
     for (size_t k = 0; k < vectors; k++)
         scores[k] = sum[k];
-}
-
-/* Turns the scores of `count` rows from row `start` on into derivatives, and returns their sum by
- * lanes. The usual case has a loop of its own, without branches. */
-INLINE vector differentiate(const tgr_linear *model, size_t start, size_t count, vector *values,
-                            double *loss) {
-    vector total = {0};
-    if (loss || model->rows.index || !has_plain_derivative(model)) {
-        FOR_VECTORS(count, {
-            *values =
-                first_lanes_of(derivatives_of(model, *values, start + at, lanes, loss), lanes);
-            total += *values++;
-        });
-        return total;
-    }
-    const real *target = (const real *)model->target + model->rows.begin + start;
-    vector weight = splat((real)model->weight);
-    FOR_VECTORS(count, {
-        *values = first_lanes_of(
-            squared_or_logistic(model, *values, load(target + at, lanes), weight), lanes);
-        total += *values++;
-    });
-    return total;
 }
 
 /* Lane j of the result is column j's dot product with the derivatives, for `count` columns. */
@@ -137,8 +112,9 @@ static void panel_linear(const tgr_linear *model, const void *panels, const tgr_
         for (size_t known = 1; known <= MOST_PANEL_VECTORS; known++)
             if (vectors == known)
                 score_panel(panel, columns, x, intercept, values, known, &ahead);
-        total +=
-            differentiate(model, start, TGR_MIN(vectors * LANES, count - start), values, sum->loss);
+        differentiate(model, start, TGR_MIN(vectors * LANES, count - start), values, sum->loss);
+        for (size_t k = 0; model->intercept && k < vectors; k++)
+            total += values[k];
         FOR_EACH_HEIGHT
         for (size_t known = 1; known <= MOST_PANEL_VECTORS; known++)
             if (vectors == known)

@@ -3,8 +3,10 @@
 #include "kernel/generic/simd.h"
 
 enum {
-    PRODUCT_ROWS = 6,               /* with a strip, this many rows of C fill the registers */
-    PRODUCT_PANEL_BYTES = 128 << 10 /* of B, so that it stays in the second-level cache */
+    PRODUCT_ROWS = 6,                /* with a strip, this many rows of C fill the registers */
+    PRODUCT_PANEL_BYTES = 128 << 10, /* of B, so that it stays in the second-level cache */
+    PRODUCT_NEAR_BYTES = 32 << 10, /* a larger panel leaves the first-level cache, and is fetched */
+    PRODUCT_ROWS_AHEAD = 8
 };
 
 INLINE void product_strip(strip s, const tgr_product *job, size_t top, int rows) {
@@ -20,7 +22,10 @@ INLINE void product_strip(strip s, const tgr_product *job, size_t top, int rows)
         }
     }
     const real *a = (const real *)job->a + top * job->a_row, *b = job->b;
+    bool far = job->k * job->n * sizeof(real) > PRODUCT_NEAR_BYTES;
     for (size_t depth = 0; depth < job->k; depth++, a += job->a_column, b += job->b_row) {
+        if (far) /* an unaligned strip reaches into one more cache line */
+            fetch_lines(b + PRODUCT_ROWS_AHEAD * job->b_row + s.at, s.vectors * VECTOR_BYTES + 1);
         vector right[STRIP];
         FOR_STRIP (k, s)
             right[k] = load_strip(b, s, k);

@@ -60,6 +60,12 @@ INLINE vector splat(real value) {
     return value - (vector){0};
 }
 
+#define LANE_NUMBER(i, k) (i)
+
+INLINE lane_mask first_lanes(size_t count) {
+    return (lane_mask){EACH_LANE(LANE_NUMBER, 0)} < (real_bits)count;
+}
+
 #if VECTOR_BYTES == 64
 
 INLINE vector load_part(const real *from, size_t count) {
@@ -85,17 +91,12 @@ typedef Sleef___m512_2 sine_and_cosine;
 
 #elif VECTOR_BYTES == 32
 
-INLINE __m256i first_lanes(size_t count) {
-    lane_mask lane = BY_PRECISION(((lane_mask){0, 1, 2, 3}), ((lane_mask){0, 1, 2, 3, 4, 5, 6, 7}));
-    return (__m256i)(lane < (real_bits)count);
-}
-
 INLINE vector load_part(const real *from, size_t count) {
-    return BY_PRECISION(_mm256_maskload_pd, _mm256_maskload_ps)(from, first_lanes(count));
+    return BY_PRECISION(_mm256_maskload_pd, _mm256_maskload_ps)(from, (__m256i)first_lanes(count));
 }
 
 INLINE void store_part(real *to, vector v, size_t count) {
-    BY_PRECISION(_mm256_maskstore_pd, _mm256_maskstore_ps)(to, first_lanes(count), v);
+    BY_PRECISION(_mm256_maskstore_pd, _mm256_maskstore_ps)(to, (__m256i)first_lanes(count), v);
 }
 
 #define multiply_add BY_PRECISION(_mm256_fmadd_pd, _mm256_fmadd_ps)
@@ -180,13 +181,11 @@ INLINE vector choose(lane_mask condition, vector yes, vector no) {
     return (vector)((condition & (lane_mask)yes) | (~condition & (lane_mask)no));
 }
 
-#define LANE_NUMBER(i, k) (i)
-
 /* v with 0 in all lanes past the first `count`. */
 INLINE vector first_lanes_of(vector v, size_t count) {
     if (count == LANES)
         return v;
-    return choose((lane_mask){EACH_LANE(LANE_NUMBER, 0)} < (real_bits)count, v, splat(0));
+    return choose(first_lanes(count), v, splat(0));
 }
 
 /* Both give `a` if it is NaN. */
@@ -232,6 +231,13 @@ INLINE real sum_lanes(vector v) {
     for (size_t count = 1; count < LANES; count *= 2)
         v = fold(v, v, count);
     return v[0];
+}
+
+/* Asks for the cache lines at `from` and on. The address need not be valid. */
+INLINE void fetch_lines(const void *from, size_t bytes) {
+    UNROLLED
+    for (size_t k = 0; k < bytes; k += TGR_CACHE_LINE)
+        __builtin_prefetch((const char *)from + k);
 }
 
 /* Runs a statement for each vector of an array: `at` is its start and `lanes` its length. */
