@@ -34,6 +34,10 @@ static inline void check_mix(const plan_walk *walk, const tgr_phase *phase, cons
         sent |= send->slot == op->in[0].index &&
                 (op->mix == TGR_MIX_MEAN ? send->to_mean : send->to_neighbours);
     RULE(sent);
+    RULE(op->sums_after < phase->ops + phase->op_count - op);
+    for (const tgr_op *sum = op + 1; sum <= op + op->sums_after; sum++)
+        RULE(sum->kind == TGR_OP_COMBINE && sum->count == 2 && !sum->whole_rows && !sum->fusion &&
+             tgr_same_operand(sum->in[1], op->out));
 }
 
 static inline void check_op(plan_walk *walk, const tgr_phase *phase, const tgr_op *op) {
@@ -41,7 +45,7 @@ static inline void check_op(plan_walk *walk, const tgr_phase *phase, const tgr_o
     int oldest[] = {1, walk->first_segment, walk->segment};
     for (int k = 0; k < op->count; k++) {
         RULE(*written_in(walk, op->in[k]) >= oldest[op->in[k].place]);
-        RULE(op->in[k].place != op->out.place || op->in[k].index != op->out.index);
+        RULE(!tgr_same_operand(op->in[k], op->out));
         RULE(op->kind != TGR_OP_COMBINE || op->coefficient[k] < walk->program->coefficient_count);
     }
     if (op->kind == TGR_OP_MIX)

@@ -121,19 +121,31 @@ static void product(void) {
 static void mix(void) {
     size_t d = roll(1, 150), begin = roll(0, d - 1), length = roll(1, d - begin);
     char *pages[] = {(char *)a.real, tgr_real_at(kernels, a.real, 2 * d)};
-    const size_t first[] = {0, 0, 3, 4};
-    const int32_t neighbour[] = {0, 2, 3, 1};
-    const double weight[] = {0.25, 0.125, 0.5, 0.375}, self[] = {0, 1, 1.5};
-    tgr_mix job = {pages, 1, d * kernels->size, first,      neighbour, weight,
-                   self,  0, roll(0, 1) * 4096, roll(0, 2), 3};
-    kernels->mix(&job, &(tgr_tile){1, 2, begin, length}, b.real, out.real);
-    for (size_t i = 1; i <= 2; i++)
+    const size_t first[] = {0, 0, 3, 5, 9};
+    const int32_t neighbour[] = {0, 2, 3, 1, 3, 0, 1, 2, 0};
+    const double weight[] = {0.25, 0.125, 0.5, 0.375, 0.25, 0.125, 0.25, 0.375, 0.5},
+                 self[] = {0, 1, 1.5, 0};
+    tgr_mix job = {pages, 1,    d * kernels->size, first,      neighbour, weight, self,
+                   0,     NULL, roll(0, 1) * 4096, roll(0, 2), 8};
+    size_t area = 3 * length;
+    bool kept = roll(0, 1);
+    tgr_mix_results results = {
+        .addend = b.real, .out = kept ? out.real : NULL, .sum_count = (int)roll(0, 2)};
+    for (int n = 0; n < results.sum_count; n++)
+        results.sums[n] =
+            (tgr_mix_sum){0.5 + n, -0.25, c.real, tgr_real_at(kernels, out.real, (n + 1) * area)};
+    kernels->mix(&job, &(tgr_tile){1, 3, begin, length}, &results);
+    for (size_t i = 1; i <= 3; i++)
         for (size_t j = 0; j < length; j++) {
             double own = a.plain[i * d + begin + j],
                    sum = self[i] * own + b.plain[(i - 1) * length + j];
             for (size_t link = first[i]; link < first[i + 1]; link++)
                 sum += weight[link] * (a.plain[neighbour[link] * d + begin + j] - own);
-            out.plain[(i - 1) * length + j] = sum;
+            size_t at = (i - 1) * length + j;
+            if (kept)
+                out.plain[at] = sum;
+            for (int n = 0; n < results.sum_count; n++)
+                out.plain[(n + 1) * area + at] = (0.5 + n) * c.plain[at] - 0.25 * sum;
         }
 }
 

@@ -13,7 +13,7 @@ static const double LEAST_PAGE_WORK = 1e4, PAGE_WORK = 5e5;
 /* Several pages a worker even the load out, and between ranks let work overlap messages. */
 static const double FEWEST_PAGES = 2, ENOUGH_PAGES = 8;
 
-enum { CACHED_BYTES = 512 << 10, LOOKAHEAD_BYTES = 2 << 10, LOOKAHEAD_LINKS = 64 };
+enum { CACHED_BYTES = 512 << 10, LOOKAHEAD_BYTES = 1 << 10, LOOKAHEAD_LINKS = 64 };
 
 typedef struct {
     int sends, coefficients;
@@ -79,6 +79,7 @@ static bool make_workspace(tgr_engine *engine, int w, int coefficients) {
         engine->means_by_column ? TGR_MIN(engine->dimension, TGR_MEAN_COLUMNS) : engine->dimension;
     workspace->page_scratch =
         tgr_aligned(TGR_MAX(plan->page_count + 1, TGR_VISIT_SCRATCH), pages->page_bytes);
+    workspace->page_places = tgr_aligned(tgr_round_up(plan->page_count, 8), sizeof(char *));
     workspace->tile_scratch = tgr_aligned(plan->tile_count, TGR_TILE_STRIDE);
     size_t prox_bytes =
         engine->parts.lasso ? tgr_prox_scratch_bytes(engine->parts.preconditioner) : 0;
@@ -94,9 +95,9 @@ static bool make_workspace(tgr_engine *engine, int w, int coefficients) {
     workspace->renamed = workspace->slots + pages->slot_count;
     for (int slot = 0; slot < pages->slot_count; slot++)
         workspace->slots[slot] = pages->tables + slot * pages->table_length;
-    return workspace->page_scratch && workspace->tile_scratch && workspace->row_scratch &&
-           workspace->prox_scratch && workspace->coefficients && workspace->sums &&
-           workspace->largest;
+    return workspace->page_scratch && workspace->page_places && workspace->tile_scratch &&
+           workspace->row_scratch && workspace->prox_scratch && workspace->coefficients &&
+           workspace->sums && workspace->largest;
 }
 
 /* A state that outgrows the cache is fetched ahead of its use. On a lattice, and along a wide row,
@@ -112,7 +113,7 @@ static void choose_lookahead(tgr_engine *engine) {
         for (size_t link = links->first[i]; link < links->first[i + 1]; link++)
             in_step += (uint32_t)(links->neighbour[link] - links->neighbour[link - degree]) <= 1;
     }
-    if (engine->pages.row_bytes >= LOOKAHEAD_BYTES / 2 || in_step >= links->first[nodes] / 2)
+    if (engine->pages.row_bytes >= LOOKAHEAD_BYTES || in_step >= links->first[nodes] / 2)
         engine->bytes_ahead = LOOKAHEAD_BYTES;
     else
         engine->links_ahead = LOOKAHEAD_LINKS;
@@ -187,6 +188,7 @@ void tgr_engine_free(tgr_engine *engine) {
     for (int w = 0; engine->workspaces && w < engine->pages.worker_count; w++) {
         tgr_workspace *workspace = &engine->workspaces[w];
         free(workspace->page_scratch);
+        free(workspace->page_places);
         free(workspace->tile_scratch);
         free(workspace->row_scratch);
         free(workspace->prox_scratch);

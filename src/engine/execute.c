@@ -23,8 +23,7 @@ static inline char *address(const cursor *at, tgr_operand operand) {
     if (operand.place == TGR_TILE)
         return at->workspace->tile_scratch + operand.index * (size_t)TGR_TILE_STRIDE;
     if (operand.place == TGR_PAGE)
-        return at->workspace->page_scratch + operand.index * at->engine->pages.page_bytes +
-               at->scratch_offset;
+        return at->workspace->page_places[operand.index] + at->scratch_offset;
     return at->workspace->slots[operand.index][at->page] + at->offset;
 }
 
@@ -32,6 +31,13 @@ static inline char *address(const cursor *at, tgr_operand operand) {
 static char *own_scratch(const cursor *at) {
     return at->workspace->page_scratch +
            at->engine->parts.plan->page_count * at->engine->pages.page_bytes;
+}
+
+/* What the objective reads for the tile besides x, or NULL. */
+static const char *node_rows_of_tile(const cursor *at) {
+    const tgr_pages *pages = &at->engine->pages;
+    const char *rows = at->engine->parts.objective->node_rows;
+    return rows ? rows + tgr_page_first(pages, at->page) * pages->row_bytes + at->offset : NULL;
 }
 
 static void copy_mean(const cursor *at, const tgr_op *op, char *out) {
@@ -58,28 +64,35 @@ static void mix(const cursor *at, const tgr_op *op, char *out) {
                    .weight = push ? links->push : links->pull,
                    .self = push ? links->push_sum : NULL,
                    .common_self = op->mix == TGR_MIX_DIFFERENCE ? 0 : 1,
+                   .run = links->run,
                    .bytes_ahead = at->engine->bytes_ahead,
                    .links_ahead = at->engine->links_ahead,
                    .last_link = links->first[at->engine->pages.nodes] - 1};
-    const char *addend = op->count == 2 ? address(at, op->in[1]) : NULL;
-    if (!links->run || at->tile.count == 1) {
-        at->kernels->mix(&job, &at->tile, addend, out);
-        return;
+    bool before_gradient =
+        op + 1 < at->phase->ops + at->phase->op_count && op[1].kind == TGR_OP_GRADIENT;
+    tgr_mix_results results; /* clearing it first would take as long as a short mix */
+    results.next_read = before_gradient ? node_rows_of_tile(at) : NULL;
+    results.addend = op->count == 2 ? address(at, op->in[1]) : NULL;
+    results.out = op->only_summed ? NULL : out;
+    results.sum_count = op->sums_after;
+    for (int n = 0; n < op->sums_after; n++) {
+        const tgr_op *sum = op + 1 + n;
+        results.sums[n] = (tgr_mix_sum){.a = at->workspace->coefficients[sum->coefficient[0]],
+                                        .b = at->workspace->coefficients[sum->coefficient[1]],
+                                        .other = address(at, sum->in[0]),
+                                        .out = address(at, sum->out)};
     }
-    for (int32_t i = 0, count = 0; i < at->tile.count; i += count) {
-        count = TGR_MIN(links->run[at->tile.first + i], at->tile.count - i);
-        tgr_tile long_row = {at->tile.first + i, 1, 0, count * at->tile.length};
-        size_t offset = i * job.row_bytes;
-        at->kernels->mix(&job, &long_row, addend ? addend + offset : NULL, out + offset);
-    }
+    at->kernels->mix(&job, &at->tile, &results);
 }
 
 static bool gradient(const cursor *at, const tgr_op *op, char *out) {
     const tgr_engine_parts *parts = &at->engine->parts;
-    bool plain = parts->preconditioner->form == TGR_IDENTITY;
+    const tgr_preconditioner *P = parts->preconditioner;
+    bool plain = P->form == TGR_IDENTITY;
     tgr_gradient_call call = {.tile = at->tile,
                               .x = address(at, op->in[0]),
-                              .gradient = plain ? out : own_scratch(at),
+                              .gradient =
+                                  plain || tgr_preconditions_in_place(P) ? out : own_scratch(at),
                               .iteration = at->iteration + op->ahead,
                               .sample = op->sample,
                               .exact = op->exact,
@@ -87,7 +100,7 @@ static bool gradient(const cursor *at, const tgr_op *op, char *out) {
     if (!parts->objective->operations->gradient(parts->objective, &call))
         return false;
     if (!plain)
-        tgr_precondition(parts->preconditioner, call.gradient, at->tile.count, out);
+        tgr_precondition(P, call.gradient, at->tile.count, out);
     return true;
 }
 
@@ -249,13 +262,13 @@ static bool is_born(const tgr_phase *phase, int slot) {
 /* Lists what the next tile will read from memory, except for its mixes, which fetch their own. */
 static int list_ahead(const cursor *at, const tgr_fusion *fusion, const void **ahead) {
     const tgr_pages *pages = &at->engine->pages;
-    const char *rows = at->engine->parts.objective->node_rows;
-    size_t next = at->offset + at->tile.count * at->tile.length * at->kernels->size;
+    const char *rows = node_rows_of_tile(at);
+    size_t bytes = at->tile.count * at->tile.length * at->kernels->size, next = at->offset + bytes;
     if (next >= tgr_page_nodes(pages, at->page) * pages->row_bytes)
         return 0;
     int count = 0;
     if (rows)
-        ahead[count++] = rows + tgr_page_first(pages, at->page) * pages->row_bytes + next;
+        ahead[count++] = rows + bytes;
     for (int k = 0; k < fusion->operand_count && count < MOST_AHEAD; k++) {
         tgr_operand operand = fusion->operands[k];
         if (operand.place == TGR_STORED && !is_born(at->phase, operand.index))
@@ -290,7 +303,8 @@ static void operate_in_tiles(cursor *at, tgr_tile rows, const tgr_op *begin, con
                                   column, TGR_MIN(engine->tile_length, rows.length - column)};
             at->scratch_offset = (i * rows.length + column) * at->kernels->size;
             at->offset = start + at->scratch_offset;
-            for (const tgr_op *op = begin; op < end; op += op->fusion ? op->fusion->op_count : 1)
+            for (const tgr_op *op = begin; op < end;
+                 op += op->fusion ? op->fusion->op_count : 1 + op->sums_after)
                 if (op->fusion)
                     run_fused(at, op->fusion);
                 else

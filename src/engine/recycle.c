@@ -11,17 +11,16 @@ static bool is_read_by_neighbours(const tgr_engine *engine, const tgr_phase *pha
     return false;
 }
 
-static bool is_slot(tgr_operand operand, int slot) {
-    return operand.place == TGR_STORED && operand.index == slot;
-}
-
-/* Whether each coordinate of `dying` has been read for the last time when `born` is written. */
-static bool may_overwrite(const tgr_phase *phase, int dying, int born) {
+/* Whether each coordinate of `old` has been used for the last time when slot `born` is written. */
+static bool may_overwrite(const tgr_phase *phase, tgr_operand old, int born) {
     bool written = false;
     for (const tgr_op *op = phase->ops; op < phase->ops + phase->op_count; op++) {
-        bool writes = is_slot(op->out, born);
+        bool writes = tgr_same_operand(op->out, (tgr_operand){TGR_STORED, born});
+        if (tgr_same_operand(op->out, old) && written)
+            return false;
         for (int k = 0; k < op->count; k++)
-            if (is_slot(op->in[k], dying) && (written || (writes && op->kind != TGR_OP_COMBINE)))
+            if (tgr_same_operand(op->in[k], old) &&
+                (written || (writes && op->kind != TGR_OP_COMBINE)))
                 return false;
         written |= writes;
     }
@@ -36,19 +35,38 @@ static bool outlives_its_readers(const tgr_pages *pages, const tgr_sweep *sweep,
     return page == own && !pages->shared[own] && tgr_page_nodes(pages, own) == 1;
 }
 
+static char *own_place(const tgr_engine *engine, const tgr_workspace *workspace, int scratch) {
+    return workspace->page_scratch + scratch * engine->pages.page_bytes;
+}
+
+/* Until it is written, a new page holds a page of scratch. That brings it into cache in the same
+ * trip, and one page fewer goes through the cache. */
+static void lend_to_scratch(const tgr_engine *engine, tgr_workspace *workspace,
+                            const tgr_phase *phase, int born, char *memory) {
+    for (int k = engine->parts.plan->page_count - 1; k >= 0; k--)
+        if (workspace->page_places[k] == own_place(engine, workspace, k) &&
+            may_overwrite(phase, (tgr_operand){TGR_PAGE, k}, born)) {
+            workspace->page_places[k] = memory;
+            return;
+        }
+}
+
 unsigned tgr_provide_pages(tgr_engine *engine, int w, const tgr_phase *phase,
                            const tgr_sweep *sweep, int32_t position) {
-    char **const *slots = engine->workspaces[w].slots;
+    tgr_workspace *workspace = &engine->workspaces[w];
+    char **const *slots = workspace->slots;
     int32_t page = sweep->order[position];
-    int candidates = engine->pages.page_bytes >= COLD_PAGE_BYTES
-                         ? TGR_MIN(phase->dying_count, REUSABLE_SLOTS)
-                         : 0;
+    bool cold = engine->pages.page_bytes >= COLD_PAGE_BYTES;
+    int candidates = cold ? TGR_MIN(phase->dying_count, REUSABLE_SLOTS) : 0;
+    for (int k = 0; k < engine->parts.plan->page_count; k++)
+        workspace->page_places[k] = own_place(engine, workspace, k);
     unsigned reused = 0;
     for (const int *born = phase->born; born < phase->born + phase->born_count; born++) {
         char *memory = NULL;
         for (int k = 0; k < candidates && !memory; k++) {
             int dying = phase->dying[k];
-            if (!(reused >> k & 1) && may_overwrite(phase, dying, *born) &&
+            if (!(reused >> k & 1) &&
+                may_overwrite(phase, (tgr_operand){TGR_STORED, dying}, *born) &&
                 (!is_read_by_neighbours(engine, phase, dying) ||
                  outlives_its_readers(&engine->pages, sweep, position))) {
                 memory = slots[dying][page];
@@ -56,6 +74,8 @@ unsigned tgr_provide_pages(tgr_engine *engine, int w, const tgr_phase *phase,
             }
         }
         slots[*born][page] = memory ? memory : tgr_page_take(&engine->pages.workers[w]);
+        if (cold && !memory)
+            lend_to_scratch(engine, workspace, phase, *born, slots[*born][page]);
     }
     return reused;
 }

@@ -10,7 +10,7 @@
 #include "engine/pages.h"
 
 enum {
-    TGR_TILE_BYTES = 4 << 10,
+    TGR_TILE_BYTES = 8 << 10,
     TGR_TILE_STRIDE = TGR_TILE_BYTES + 5 * TGR_CACHE_LINE, /* keeps tiles in different cache sets */
     TGR_PAGE_BYTES = 64 << 10,
     TGR_MEAN_COLUMNS = 512 /* a mean is taken in blocks whose sums stay in the first-level cache */
@@ -20,6 +20,7 @@ enum {
 /* What each worker has to itself. */
 typedef struct {
     _Alignas(TGR_CACHE_LINE) char *page_scratch; /* the plan's, then the engine's own */
+    char **page_places; /* where each of the plan's now is: there, or in a page yet to be written */
     char *tile_scratch;
     void *row_scratch; /* for compressing */
     void *prox_scratch;

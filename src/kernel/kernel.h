@@ -26,11 +26,30 @@ typedef struct {
     const double *weight;
     const double *self; /* s per node; NULL for `common_self` */
     double common_self;
+    const int32_t *run; /* per node, how many from it on mix as one long row; may be NULL */
 
     /* With each neighbour's row, fetch what lies this far past it, or else the row of the link that
      * comes this much later. Both may be 0. */
     size_t bytes_ahead, links_ahead, last_link;
 } tgr_mix;
+
+/* out = a × other + b × the mix, rounded as by `combine`. */
+typedef struct {
+    double a, b;
+    const void *other;
+    void *out;
+} tgr_mix_sum;
+
+/* Where a mix goes, and the sums that are made from it while it is still in registers. Each array
+ * has the tile's shape, and the first three may be NULL. */
+enum { TGR_MOST_MIX_SUMS = 2 };
+typedef struct {
+    const void *addend;
+    void *out;
+    const void *next_read; /* is fetched meanwhile, if the mix has `bytes_ahead` */
+    int sum_count;
+    tgr_mix_sum sums[TGR_MOST_MIX_SUMS];
+} tgr_mix_results;
 
 /* Rows of a dense or sparse table. */
 typedef struct {
@@ -150,7 +169,7 @@ typedef struct {
 
     void (*deposit)(const tgr_deposit *deposit);
 
-    void (*mix)(const tgr_mix *mix, const tgr_tile *tile, const void *addend, void *out);
+    void (*mix)(const tgr_mix *mix, const tgr_tile *tile, const tgr_mix_results *results);
 
     /* Adds scale × N(0, 1) numbers `position`, `position` + 1, ... of a stream to `out`. */
     void (*add_noise)(void *out, size_t length, double scale, const tgr_random *stream,

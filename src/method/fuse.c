@@ -1,6 +1,9 @@
 /* Translates runs of operations into the instructions of kernel/chain.h. */
 #include "method/fuse.h"
 
+#include "base/memory.h"
+#include "kernel/kernel.h"
+
 typedef struct {
     const tgr_op *ops;
     const int *last_reader;
@@ -32,14 +35,10 @@ static tgr_chain_code code_of(const tgr_op *op) {
     }
 }
 
-static bool is_same(tgr_operand a, tgr_operand b) {
-    return a.place == b.place && a.index == b.index;
-}
-
 static void emit(translator *t, tgr_chain_code code, tgr_operand operand, int a, int b) {
     tgr_fusion *fusion = t->fusion;
     int array = 0;
-    while (array < fusion->operand_count && !is_same(fusion->operands[array], operand))
+    while (array < fusion->operand_count && !tgr_same_operand(fusion->operands[array], operand))
         array++;
     if (array == fusion->operand_count)
         fusion->operands[fusion->operand_count++] = operand;
@@ -55,7 +54,7 @@ static int take_held(translator *t, int n) {
     tgr_operand result = t->ops[t->held].out;
     int usable = op->kind == TGR_OP_APPLY ? 1 : 2, taken = -1, reads = 0;
     for (int k = op->count - 1; k >= 0; k--)
-        if (is_same(op->in[k], result)) {
+        if (tgr_same_operand(op->in[k], result)) {
             reads++;
             taken = k < usable ? k : taken;
         }
@@ -108,6 +107,24 @@ static void fuse_run(tgr_job *job, tgr_op *ops, const int *last_reader, int firs
     ops[first].fusion = t.fusion;
 }
 
+static bool is_sum_with(const tgr_op *op, tgr_operand mixed) {
+    return op->kind == TGR_OP_COMBINE && op->count == 2 && tgr_same_operand(op->in[1], mixed) &&
+           !tgr_same_operand(op->in[0], mixed);
+}
+
+/* Inside the mix, these sums wait for memory together with it, and not one after the other. */
+static void attach_sums(tgr_op *ops, const int *last_reader, int first, int end) {
+    tgr_op *mix = &ops[first - 1];
+    if (mix->kind != TGR_OP_MIX || mix->mix == TGR_MIX_MEAN)
+        return;
+    int next = first, last = last_reader[first - 1];
+    while (next < TGR_MIN(end, first + TGR_MOST_MIX_SUMS) && next <= last &&
+           is_sum_with(&ops[next], mix->out))
+        next++;
+    mix->sums_after = next - first;
+    mix->only_summed = mix->out.place != TGR_STORED && last < next;
+}
+
 /* A chain gains by overlapping slow operations, such as divisions, with the rest. A run of sums has
  * none, and its own kernel is a little faster. */
 void tgr_fuse(tgr_job *job, tgr_phase *phase, const int *last_reader) {
@@ -122,6 +139,8 @@ void tgr_fuse(tgr_job *job, tgr_phase *phase, const int *last_reader) {
         }
         if (end - first > 1 && !only_sums)
             fuse_run(job, phase->ops, last_reader, first, end);
+        else if (first > 0)
+            attach_sums(phase->ops, last_reader, first, end);
         first = end > first ? end : first + 1;
     }
 }

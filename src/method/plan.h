@@ -22,6 +22,10 @@ typedef struct {
     int index;
 } tgr_operand;
 
+static inline bool tgr_same_operand(tgr_operand a, tgr_operand b) {
+    return a.place == b.place && a.index == b.index;
+}
+
 typedef enum {
     TGR_OP_COMBINE,     /* out = Σ_k coefficient[k] in[k], from left to right */
     TGR_OP_FILL,        /* out = coefficient[0] */
@@ -75,6 +79,11 @@ typedef struct {
     bool ahead;      /* it belongs to the next iteration, in a program that joins two */
     bool whole_rows; /* it needs whole rows, so it is a segment by itself */
     const tgr_fusion *fusion; /* a faster way to do it and the next few; or NULL */
+
+    /* A mix may also do the next `sums_after` operations, each a COMBINE of some other vector and
+     * the mix. With `only_summed`, nothing else reads the mix. */
+    int sums_after;
+    bool only_summed;
 } tgr_op;
 
 static inline int tgr_coefficient_count(const tgr_op *op) {

@@ -55,7 +55,11 @@ void tgr_scatter_block(const tgr_preconditioner *P, const double *part, double *
 /* M_kk. */
 double tgr_preconditioner_diagonal(const tgr_preconditioner *P, size_t k);
 
-/* out = P v for `count` rows. Overwrites v, which must not be `out`. */
+static inline bool tgr_preconditions_in_place(const tgr_preconditioner *P) {
+    return P->form == TGR_DIAGONAL && !P->block;
+}
+
+/* out = P v for `count` rows. Overwrites v, which may be `out` only if P works in place. */
 void tgr_precondition(const tgr_preconditioner *P, void *v, size_t count, void *out);
 
 /* vᵀ P v, for one row. Overwrites v and `scratch`. */

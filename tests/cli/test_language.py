@@ -64,10 +64,12 @@ def random_formula(draw, size):
     return "(" + draw.choice(forms).format(*parts) + ")"
 
 
-def test_random_chains_of_operations_do_what_they_say(trackgrad):
-    how = {"problem": "dim=11,zeta=1", "network": "ring:7"}
+@pytest.mark.parametrize(("dim", "seeds"), [(11, range(40)), (33001, range(40, 48))])
+def test_random_chains_of_operations_do_what_they_say(trackgrad, dim, seeds):
+    """At the larger size, vectors share their memory."""
+    how = {"problem": f"dim={dim},zeta=1", "network": "ring:7"}
     g = run(trackgrad, "iterate\n  x = grad(x)\n", 1, **how)
-    for seed in range(40):
+    for seed in seeds:
         draw = random.Random(seed)
         lines = [f"{name} = {random_formula(draw, draw.randint(1, 4))}" for name in "abxab"]
         lines.append("x = (x + a*b)/(2 + abs(a*b))")
