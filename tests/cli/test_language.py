@@ -83,6 +83,23 @@ def test_random_chains_of_operations_do_what_they_say(trackgrad, dim, seeds):
         assert np.array_equal(joined, apart)
 
 
+def test_a_wide_gradient_does_not_overwrite_its_own_point(trackgrad):
+    rng = np.random.default_rng(0)
+    rows, targets = rng.standard_normal((4, 15, 33001)) / 200, rng.standard_normal((4, 15, 1))
+    np.save(trackgrad.folder / "wide.npy", np.concatenate([rows, targets], 2).reshape(60, -1))
+    text = "start\n  g = 0\niterate\n  x = W(x) - step*W(g)\n  g = grad(x/2)\n"
+    trackgrad(
+        *("train", "wide.npy", "--no-intercept", "--l2", 0, "--split", "contiguous"),
+        *("--network", "ring:4", "--method", text, "--step", 5, "--tolerance", 0),
+        *("--iterations", 4, "--out", "out"),
+    )
+    x = g = np.zeros((4, 33001, 1))
+    for _ in range(4):
+        x = sum(np.roll(x - 5 * g, shift, 0) for shift in (-1, 0, 1)) / 3
+        g = rows.mT @ (rows @ x / 2 - targets) / 15
+    assert_close(np.load(trackgrad.folder / "out" / "nodes.npy"), x[..., 0])
+
+
 def test_an_if_on_a_nodes_own_number_gives_each_node_its_block(problem):
     text = (
         "share = 1/degree\nparam leader = 2\nif node == leader\n  share = 1\n"
