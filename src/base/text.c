@@ -1,13 +1,12 @@
-/* Numbers to and from text, whatever the host program's locale; JSON helpers. */
+/* Numbers to and from text, whatever the host program's locale, and pieces of text. */
 #include "base/text.h"
 
 #include <locale.h>
 #include <math.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "base/error.h"
 
 double tgr_strtod(const char *text, char **end) {
     locale_t plain = newlocale(LC_ALL_MASK, "C", NULL); /* built in, so this cannot fail */
@@ -81,34 +80,20 @@ const char *tgr_after_name(const char *text, const char *name) {
     return text[length] == '\0' ? "" : NULL;
 }
 
-json_t *tgr_json_number(double value) {
-    return isfinite(value) ? json_real(value) : json_null();
+static bool is_space(char byte) {
+    return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
 
-double tgr_json_number_at(const json_t *object, const char *key) {
-    const json_t *value = json_object_get(object, key);
-    return json_is_number(value) ? json_number_value(value) : NAN;
+static bool is_no_break_space(const char *text) {
+    return text[0] == '\xc2' && text[1] == '\xa0';
 }
 
-const char *tgr_json_difference(const json_t *a, const json_t *b) {
-    const json_t *objects[] = {a, b};
-    for (int k = 0; k < 2; k++) {
-        const char *key = NULL;
-        const json_t *value = NULL;
-        json_object_foreach((json_t *)objects[k], key, value) {
-            if (!json_equal(value, json_object_get(objects[1 - k], key)))
-                return key;
-        }
-    }
-    return NULL;
-}
-
-tgr_status tgr_json_text(json_t *value, char **text, tgr_error *error) {
-    *text = json_dumps(value, JSON_INDENT(2));
-    json_decref(value);
-    return *text ? TGR_OK : tgr_no_memory(error);
-}
-
-void tgr_text_free(char *text) {
-    free(text);
+void tgr_trim(const char **text, size_t *length) {
+    const char *start = *text, *end = start + *length;
+    while (start < end && (is_space(*start) || (end - start > 1 && is_no_break_space(start))))
+        start += is_space(*start) ? 1 : 2;
+    while (start < end && (is_space(end[-1]) || (end - start > 1 && is_no_break_space(end - 2))))
+        end -= is_space(end[-1]) ? 1 : 2;
+    *text = start;
+    *length = (size_t)(end - start);
 }

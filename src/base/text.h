@@ -1,8 +1,7 @@
-/* Numbers to and from text, whatever the host program's locale; JSON helpers. */
+/* Numbers to and from text, whatever the host program's locale, and pieces of text. */
 #ifndef TGR_BASE_TEXT_H
 #define TGR_BASE_TEXT_H
 
-#include <jansson.h>
 #include <stdarg.h>
 
 #include "trackgrad/status.h"
@@ -39,16 +38,7 @@ bool tgr_is_among(const char *name, const char *const *names);
 /* What follows "name:" in `text`; "" if `text` is just the name; otherwise NULL. */
 const char *tgr_after_name(const char *text, const char *name);
 
-/* A JSON number, or null for NaN and infinities, which JSON lacks. */
-json_t *tgr_json_number(double value);
-
-/* The way back: NaN for anything but a number. */
-double tgr_json_number_at(const json_t *object, const char *key);
-
-/* The first key that two objects do not have with equal values, or NULL. */
-const char *tgr_json_difference(const json_t *a, const json_t *b);
-
-/* Turns `value` into text for tgr_text_free, and releases it. NULL stands for no memory. */
-tgr_status tgr_json_text(json_t *value, char **text, tgr_error *error);
+/* Drops spaces of any kind from both ends. */
+void tgr_trim(const char **text, size_t *length);
 
 #endif

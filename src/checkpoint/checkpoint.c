@@ -9,8 +9,8 @@
 #include <sys/random.h>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "checkpoint/checkpoint_rows.h"
 #include "checkpoint/pending.h"
 

@@ -1,6 +1,7 @@
 /* The readable log of what leaves a site. */
 #include "comm/disclosure.h"
 
+#include <jansson.h>
 #include <string.h>
 #include <time.h>
 

@@ -1,5 +1,6 @@
 /* The results of a comparison as JSON: each run, and each setting over its seeds. */
 #include "base/error.h"
+#include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "compare/columns.h"

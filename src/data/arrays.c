@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "base/unicode.h"
 #include "data/build.h"
 #include "data/columns.h"

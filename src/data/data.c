@@ -4,8 +4,8 @@
 #define XXH_STATIC_LINKING_ONLY /* for a state on the stack */
 #include <xxhash.h>
 
+#include "base/json.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "data/encoding.h"
 
 tgr_data *tgr_data_retain(tgr_data *data) {

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "data/encoding.h"
 
 static const char *const role_names[] = {"ignored", "numeric", "one-hot",  "label",

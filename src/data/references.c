@@ -1,5 +1,6 @@
 /* Reference levels. Such a category has no feature, so the others' weights are differences from it.
  */
+#include "base/text.h"
 #include "data/steps.h"
 #include "loss/loss.h"
 

@@ -2,8 +2,8 @@
 #ifndef TGR_DATA_SPELLING_H
 #define TGR_DATA_SPELLING_H
 
+#include "base/words.h"
 #include "data/cell.h"
-#include "data/words.h"
 
 /* Words longer than TGR_LONGEST_CODE are compared in any case under every rule. */
 typedef enum {

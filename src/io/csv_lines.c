@@ -1,5 +1,6 @@
 /* The lines of a table that are not rows: comments, empty lines and a footer. */
 #include "io/csv_lines.h"
+#include "base/text.h"
 
 /* How a line fits the table. */
 typedef struct {

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "data/encoding.h"
 
 enum { SAMPLE_BYTES = 1 << 20, FEWEST_ROWS = 3 };

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <xxhash.h>
 
 #include "base/memory.h"
 #include "base/unicode.h"
@@ -14,8 +13,9 @@ typedef struct {
 
 void tgr_draft_free(tgr_graph_draft *draft) {
     free(draft->nodes);
-    free(draft->text);
-    free(draft->slots);
+    tgr_words_release(&draft->spellings);
+    free(draft->meanings);
+    tgr_words_release(&draft->labels);
     free(draft->edges.ends);
 }
 
@@ -30,70 +30,44 @@ static const char *plain_id(const char *id, numeral *room) {
     return strpbrk(id, ".+") && tgr_field_integer(id, &value) ? write_numeral(value, room) : id;
 }
 
-/* The slot that holds the text, or the empty one where it belongs. */
-static tgr_draft_slot *slot_of(const tgr_graph_draft *draft, const char *text) {
-    size_t mask = draft->slot_count - 1, slot = XXH3_64bits(text, strlen(text)) & mask;
-    while (draft->slots[slot].node && strcmp(draft->text + draft->slots[slot].text, text) != 0)
-        slot = (slot + 1) & mask;
-    return &draft->slots[slot];
+static const char *id_of(const tgr_graph_draft *draft, size_t node) {
+    return tgr_words_at(&draft->spellings, draft->nodes[node].id);
+}
+
+static const char *label_of(const tgr_graph_draft *draft, size_t node) {
+    uint32_t label = draft->nodes[node].label;
+    return label ? tgr_words_at(&draft->labels, label - 1) : id_of(draft, node);
 }
 
 int32_t tgr_draft_find(const tgr_graph_draft *draft, const char *id) {
     numeral room;
-    const tgr_draft_slot *slot = draft->slots ? slot_of(draft, plain_id(id, &room)) : NULL;
-    return slot && !slot->key_only ? (int32_t)slot->node - 1 : -1;
+    id = plain_id(id, &room);
+    size_t word = tgr_words_find(&draft->spellings, id, strlen(id));
+    return word == TGR_NO_WORD || draft->meanings[word].key_only ? -1 : draft->meanings[word].node;
 }
 
-/* Makes room for a spelling and its key. */
-static bool grow_table(tgr_graph_draft *draft) {
-    size_t count = draft->slot_count;
-    if (2 * draft->slots_used < count)
-        return true;
-    tgr_draft_slot *old = draft->slots, *slots = tgr_zeros(TGR_MAX(4 * count, 64), sizeof *slots);
-    if (!slots)
-        return false;
-    draft->slots = slots;
-    draft->slot_count = TGR_MAX(4 * count, 64);
-    for (size_t k = 0; k < count; k++)
-        if (old[k].node)
-            *slot_of(draft, draft->text + old[k].text) = old[k];
-    free(old);
-    return true;
+/* The number of a spelling, which is given to `node` if it is new. TGR_NO_WORD means no memory. */
+static size_t claim_spelling(tgr_graph_draft *draft, const char *text, size_t node) {
+    size_t known = draft->spellings.count;
+    if (!tgr_reserve(&draft->meanings, &draft->meaning_capacity, known + 1,
+                     sizeof *draft->meanings))
+        return TGR_NO_WORD;
+    size_t word = tgr_words_add(&draft->spellings, text, strlen(text));
+    if (word == known)
+        draft->meanings[word] = (tgr_draft_meaning){(uint32_t)node, true};
+    return word;
 }
 
-static bool keep_text(tgr_graph_draft *draft, const char *text, uint32_t *place) {
-    size_t size = strlen(text) + 1;
-    if (draft->text_size + size > UINT32_MAX ||
-        !tgr_reserve(&draft->text, &draft->text_capacity, draft->text_size + size, 1))
-        return false;
-    *place = (uint32_t)draft->text_size;
-    memcpy(draft->text + *place, text, size);
-    draft->text_size += size;
-    return true;
-}
-
-/* The slot of a text, which is given to `node` if it is new. NULL means no memory. */
-static tgr_draft_slot *claim_slot(tgr_graph_draft *draft, const char *text, size_t node) {
-    tgr_draft_slot *slot = slot_of(draft, text);
-    if (slot->node)
-        return slot;
-    if (!keep_text(draft, text, &slot->text))
-        return NULL;
-    slot->node = (uint32_t)node + 1;
-    slot->key_only = true;
-    draft->slots_used++;
-    return slot;
-}
-
-static bool add_node(tgr_graph_draft *draft, uint32_t place, size_t line) {
+static bool add_node(tgr_graph_draft *draft, size_t word, size_t line) {
     if (!tgr_reserve(&draft->nodes, &draft->node_capacity, draft->node_count + 1,
                      sizeof *draft->nodes))
         return false;
     int64_t value = 0;
-    draft->named |= !tgr_field_integer(draft->text + place, &value);
+    draft->named |= !tgr_field_integer(tgr_words_at(&draft->spellings, word), &value);
     draft->lowest = draft->node_count ? TGR_MIN(draft->lowest, value) : value;
     draft->highest = draft->node_count ? TGR_MAX(draft->highest, value) : value;
-    draft->nodes[draft->node_count++] = (tgr_draft_node){place, place, (uint32_t)line, 0};
+    draft->nodes[draft->node_count++] =
+        (tgr_draft_node){.id = (uint32_t)word, .mentioned = (uint32_t)line};
     return true;
 }
 
@@ -109,16 +83,15 @@ static char *key_of(const tgr_graph_draft *draft, const char *id) {
 static bool add_spelling(tgr_graph_draft *draft, const char *id, size_t line, int32_t *node) {
     char *made = tgr_is_digits(id) ? NULL : key_of(draft, id);
     const char *key = tgr_is_digits(id) ? id : made;
-    tgr_draft_slot *slot =
-        key && grow_table(draft) ? claim_slot(draft, key, draft->node_count) : NULL;
-    if (slot)
-        slot = claim_slot(draft, id, slot->node - 1U);
+    size_t word = key ? claim_spelling(draft, key, draft->node_count) : TGR_NO_WORD;
+    if (word != TGR_NO_WORD)
+        word = claim_spelling(draft, id, draft->meanings[word].node);
     free(made);
-    if (!slot)
+    if (word == TGR_NO_WORD)
         return false;
-    slot->key_only = false;
-    *node = (int32_t)slot->node - 1;
-    return (size_t)*node < draft->node_count || add_node(draft, slot->text, line);
+    draft->meanings[word].key_only = false;
+    *node = draft->meanings[word].node;
+    return (size_t)*node < draft->node_count || add_node(draft, word, line);
 }
 
 static bool differ_in_case(const char *one, const char *other) {
@@ -145,7 +118,7 @@ static tgr_status node_of(tgr_graph_draft *draft, const tgr_graph_text *text, co
         return tgr_no_memory(error);
     if (draft->node_count > TGR_MOST_NODES)
         return tgr_refuse_line(text, error, "past the limit of %d nodes", TGR_MOST_NODES);
-    const char *first = draft->text + draft->nodes[*node].id;
+    const char *first = id_of(draft, *node);
     if ((size_t)*node < known && !draft->noted_case && differ_in_case(first, id)) {
         draft->noted_case = true;
         tgr_note(draft->notes,
@@ -177,10 +150,11 @@ tgr_status tgr_draft_declare(tgr_graph_draft *draft, const tgr_graph_text *text,
     if (draft->nodes[node].declared)
         return tgr_refuse_line(text, error, "the node '%.60s' is declared twice", id);
     draft->nodes[node].declared = ++draft->declarations;
-    if (label && *label && tgr_is_utf8(label, strlen(label)) &&
-        !keep_text(draft, label, &draft->nodes[node].label))
-        return tgr_no_memory(error);
-    return TGR_OK;
+    if (!label || !*label || !tgr_is_utf8(label, strlen(label)))
+        return TGR_OK;
+    size_t word = tgr_words_add(&draft->labels, label, strlen(label));
+    draft->nodes[node].label = (uint32_t)word + 1;
+    return word == TGR_NO_WORD ? tgr_no_memory(error) : TGR_OK;
 }
 
 tgr_status tgr_draft_check_declared(tgr_graph_draft *draft, tgr_graph_text *text, size_t first_edge,
@@ -190,7 +164,7 @@ tgr_status tgr_draft_check_declared(tgr_graph_draft *draft, tgr_graph_text *text
         text->line = node->mentioned;
         if (!node->declared)
             return tgr_refuse_line(text, error, "an edge names '%.60s', which is not a node",
-                                   draft->text + node->id);
+                                   id_of(draft, draft->edges.ends[k]));
     }
     return TGR_OK;
 }
@@ -232,7 +206,7 @@ static bool renumber(tgr_graph_draft *draft, sort_key *keys, int32_t *numbers,
     bool numeric = true, declared = true, named = false;
     for (size_t node = 0; node < draft->node_count; node++) {
         sort_key *key = &keys[node];
-        *key = (sort_key){draft->text + draft->nodes[node].id, 0, (int32_t)node};
+        *key = (sort_key){id_of(draft, node), 0, (int32_t)node};
         if (!tgr_field_integer(key->id, &key->value))
             key->value = INT64_MAX;
         numeric &= key->value != INT64_MAX;
@@ -243,7 +217,7 @@ static bool renumber(tgr_graph_draft *draft, sort_key *keys, int32_t *numbers,
     qsort(keys, draft->node_count, sizeof *keys, compare_ids);
     for (size_t i = 0; i < draft->node_count; i++) {
         numbers[keys[i].node] = (int32_t)i;
-        labels[i] = draft->text + draft->nodes[keys[i].node].label;
+        labels[i] = label_of(draft, keys[i].node);
         named |= keys[i].value != (int64_t)i || strcmp(labels[i], keys[i].id) != 0;
     }
     for (size_t k = 0; k < 2 * draft->edges.count; k++)

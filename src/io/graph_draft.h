@@ -3,28 +3,29 @@
 #define TGR_IO_GRAPH_DRAFT_H
 
 #include "base/notes.h"
+#include "base/words.h"
 #include "io/graph_text.h"
 
 typedef struct {
-    uint32_t id, label; /* places in the draft's text; the label is the id unless one is given */
+    uint32_t id;        /* among the draft's spellings */
+    uint32_t label;     /* among its labels, from 1; or 0 if the id is the label */
     uint32_t mentioned; /* the line that first named the node */
     int32_t declared;   /* its place from 1 among the file's declared nodes, or 0 */
 } tgr_draft_node;
 
-/* A spelling of a node's id, or the key that all its spellings share: see tgr_name_key. */
 typedef struct {
-    uint32_t text;
-    uint32_t node : 31, key_only : 1; /* the node plus 1, or 0 in an empty slot */
-} tgr_draft_slot;
+    uint32_t node : 31, key_only : 1; /* a key that no file has spelled so */
+} tgr_draft_meaning;
 
 /* Start from zeros. Several files may be read into one draft, and then share their nodes. */
 typedef struct {
     tgr_draft_node *nodes;
     size_t node_count, node_capacity;
-    char *text;
-    size_t text_size, text_capacity;
-    tgr_draft_slot *slots; /* a hash table */
-    size_t slot_count, slots_used;
+    tgr_words
+        spellings; /* of the ids, and the key that a node's spellings share: see tgr_name_key */
+    tgr_draft_meaning *meanings; /* of each spelling */
+    size_t meaning_capacity;
+    tgr_words labels;
     int32_t declarations;
     bool named;              /* some id is not a whole number */
     int64_t lowest, highest; /* of the ids, unless `named` */

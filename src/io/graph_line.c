@@ -4,7 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "data/words.h"
+#include "base/text.h"
+#include "base/words.h"
 #include "io/graph_text.h"
 #include "io/text_window.h"
 

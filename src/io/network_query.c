@@ -3,6 +3,7 @@
 #include "io/network_query.h"
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/memory.h"
 #include "base/output.h"
 #include "base/text.h"

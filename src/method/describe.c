@@ -2,6 +2,7 @@
 #include "trackgrad/method.h"
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "method/builtin.h"
 #include "method/syntax.h"

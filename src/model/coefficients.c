@@ -4,9 +4,9 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/memory.h"
 #include "base/output.h"
-#include "base/text.h"
 #include "model/student.h"
 #include "report/csv_cell.h"
 

@@ -1,8 +1,8 @@
 /* An evaluation as JSON. docs/evaluation.md lists the keys. */
 #include <math.h>
 
+#include "base/json.h"
 #include "base/score_fields.h"
-#include "base/text.h"
 #include "model/evaluation.h"
 
 static json_t *calibration_json(const tgr_scores *scores) {

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/memory.h"
-#include "base/text.h"
 
 tgr_status tgr_model_new(const tgr_shape *shape, const double *stored_parameters,
                          tgr_encoding *encoding, json_t *training, tgr_model **model,

@@ -1,6 +1,7 @@
 /* A set of option values: checked against the table, and kept as text and as typed settings. */
 #include <omp.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/cgroup.h"

@@ -2,6 +2,7 @@
 #include "report/scale.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"

@@ -1,6 +1,7 @@
 /* Scoring a run's model, and ranking its coefficients. */
 #include "solver/assessment.h"
 
+#include "base/json.h"
 #include "base/score_fields.h"
 #include "base/text.h"
 #include "model/evaluation.h"

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "base/text.h"
+#include "base/json.h"
 #include "solver/advice.h"
 #include "solver/decay.h"
 

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/memory.h"
 #include "base/output.h"
-#include "base/text.h"
 #include "solver/summary.h"
 #include "trackgrad/model.h"
 

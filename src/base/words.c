@@ -1,5 +1,5 @@
-/* Users' words: trimming them, and a hash set of them. */
-#include "data/words.h"
+/* A hash set of words. */
+#include "base/words.h"
 
 #include <string.h>
 
@@ -104,22 +104,4 @@ void tgr_words_release(tgr_words *words) {
         free(words->store);
     }
     *words = (tgr_words){0};
-}
-
-static bool is_space(char byte) {
-    return byte == ' ' || (byte >= '\t' && byte <= '\r');
-}
-
-static bool is_no_break_space(const char *text) {
-    return text[0] == '\xc2' && text[1] == '\xa0';
-}
-
-void tgr_trim(const char **text, size_t *length) {
-    const char *start = *text, *end = start + *length;
-    while (start < end && (is_space(*start) || (end - start > 1 && is_no_break_space(start))))
-        start += is_space(*start) ? 1 : 2;
-    while (start < end && (is_space(end[-1]) || (end - start > 1 && is_no_break_space(end - 2))))
-        end -= is_space(end[-1]) ? 1 : 2;
-    *text = start;
-    *length = (size_t)(end - start);
 }

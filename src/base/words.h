@@ -1,11 +1,11 @@
-/* Users' words: trimming them, and numbered sets of them. */
-#ifndef TGR_DATA_WORDS_H
-#define TGR_DATA_WORDS_H
+/* Numbered sets of words. */
+#ifndef TGR_BASE_WORDS_H
+#define TGR_BASE_WORDS_H
 
 #include "trackgrad/status.h"
 
 /* Words, numbered in the order of their arrival and told apart byte by byte. All zeros is an empty
- * set. See data/spelling.h for spellings that mean the same. */
+ * set. */
 typedef struct {
     size_t count;
     struct tgr_word_store *store;
@@ -22,8 +22,5 @@ size_t tgr_words_add(tgr_words *words, const char *text, size_t length);
 /* Valid until the next word is added. */
 const char *tgr_words_at(const tgr_words *words, size_t index);
 void tgr_words_release(tgr_words *words);
-
-/* Drops spaces of any kind from both ends. */
-void tgr_trim(const char **text, size_t *length);
 
 #endif
