@@ -1,8 +1,14 @@
-/* Reusing the pages that a phase reads for the last time, for the vectors that it writes. */
+/* Sharing memory within a phase: a vector that it writes takes the page of one that it has read for
+ * the last time, and scratch borrows a page that is not yet written. */
 #include "engine/state.h"
 
 /* A freed page of this size has left the cache before the next node could use it. */
 enum { COLD_PAGE_BYTES = 256 << 10, REUSABLE_SLOTS = 32 };
+
+/* So a cold page is one node, or all of a callback's. It is then done in one batch, and a row lies
+ * as far into it as into a page of scratch. */
+_Static_assert(COLD_PAGE_BYTES >= 2 * TGR_PAGE_BYTES,
+               "an ordinary page of several nodes is never cold");
 
 static bool is_read_by_neighbours(const tgr_engine *engine, const tgr_phase *phase, int slot) {
     for (int k = 0; k < phase->send_count; k++)
@@ -43,12 +49,15 @@ static char *own_place(const tgr_engine *engine, const tgr_workspace *workspace,
  * trip, and one page fewer goes through the cache. */
 static void lend_to_scratch(const tgr_engine *engine, tgr_workspace *workspace,
                             const tgr_phase *phase, int born, char *memory) {
-    for (int k = engine->parts.plan->page_count - 1; k >= 0; k--)
-        if (workspace->page_places[k] == own_place(engine, workspace, k) &&
-            may_overwrite(phase, (tgr_operand){TGR_PAGE, k}, born)) {
-            workspace->page_places[k] = memory;
+    for (int n = phase->op_count - 1; n >= 0; n--) {
+        tgr_operand scratch = phase->ops[n].out;
+        if (scratch.place == TGR_PAGE &&
+            workspace->page_places[scratch.index] == own_place(engine, workspace, scratch.index) &&
+            may_overwrite(phase, scratch, born)) {
+            workspace->page_places[scratch.index] = memory;
             return;
         }
+    }
 }
 
 unsigned tgr_provide_pages(tgr_engine *engine, int w, const tgr_phase *phase,

@@ -20,7 +20,7 @@ enum {
 /* What each worker has to itself. */
 typedef struct {
     _Alignas(TGR_CACHE_LINE) char *page_scratch; /* the plan's, then the engine's own */
-    char **page_places; /* where each of the plan's now is: there, or in a page yet to be written */
+    char **page_places; /* of the plan's scratch: in page_scratch, or in a borrowed page */
     char *tile_scratch;
     void *row_scratch; /* for compressing */
     void *prox_scratch;
@@ -96,8 +96,8 @@ static inline bool tgr_goes_to_neighbours(const tgr_engine *engine, const tgr_se
 }
 
 /* Before and after worker w does the page at that position of a sweep: gives pages to the slots
- * that the phase writes, and takes back those that no one will read again. The first returns a bit
- * for each dying slot whose page it has reused in place. */
+ * that the phase writes, and takes back those that no one will read again. The first also sets
+ * page_places, and returns a bit for each dying slot whose page it has reused in place. */
 unsigned tgr_provide_pages(tgr_engine *engine, int w, const tgr_phase *phase,
                            const tgr_sweep *sweep, int32_t position);
 void tgr_free_dead_pages(tgr_engine *engine, int w, const tgr_phase *phase, const tgr_sweep *sweep,

@@ -16,7 +16,7 @@ typedef struct {
     size_t begin, length;
 } tgr_tile;
 
-/* out_i = s_i v_i + Σ_j w_ij (v_j − v_i) + addend_i. */
+/* Row i of the mix is s_i v_i + Σ_j w_ij (v_j − v_i). */
 typedef struct {
     char *const *pages; /* v: row i is number i mod 2^shift of pages[i >> shift] */
     int shift;
@@ -40,11 +40,12 @@ typedef struct {
     void *out;
 } tgr_mix_sum;
 
+enum { TGR_MOST_MIX_SUMS = 2 };
+
 /* Where a mix goes, and the sums that are made from it while it is still in registers. Each array
  * has the tile's shape, and the first three may be NULL. */
-enum { TGR_MOST_MIX_SUMS = 2 };
 typedef struct {
-    const void *addend;
+    const void *addend; /* is added to the mix first */
     void *out;
     const void *next_read; /* is fetched meanwhile, if the mix has `bytes_ahead` */
     int sum_count;

@@ -81,7 +81,7 @@ typedef struct {
     const tgr_fusion *fusion; /* a faster way to do it and the next few; or NULL */
 
     /* A mix may also do the next `sums_after` operations, each a COMBINE of some other vector and
-     * the mix. With `only_summed`, nothing else reads the mix. */
+     * the mix, in that order. With `only_summed`, nothing else reads the mix. */
     int sums_after;
     bool only_summed;
 } tgr_op;

@@ -134,11 +134,11 @@ INLINE vector derivatives_of(const tgr_linear *model, vector score, size_t at, s
     return squared_or_logistic(model, score, target, splat((real)model->weight));
 }
 
-enum { MOST_SCORE_VECTORS = 32 }; /* that the next function takes */
+enum { MOST_SCORE_VECTORS = 32 }; /* that `differentiate` takes */
 
-/* Turns the scores of `count` rows from row `start` on into derivatives, with 0 in the last
- * vector's spare lanes. The usual case has two short loops, because the CPU overlaps more of their
- * turns than of one long loop's. */
+/* Turns the scores of `count` rows from row `start` on into derivatives. Finite scores in the
+ * last vector's spare lanes become 0. The usual case has two short loops, because the CPU overlaps
+ * more of their turns than of one long loop's. */
 INLINE void differentiate(const tgr_linear *model, size_t start, size_t count, vector *values,
                           double *loss) {
     if (loss || model->loss != TGR_KERNEL_LOGISTIC || model->row_weight) {

@@ -13,6 +13,7 @@ enum {
     PHILOX_VECTORS = 4, /* of counters that go through the rounds together, in 16 registers */
     PHILOX_ROUNDS = 10
 };
+_Static_assert(NOISE_VECTORS % PHILOX_VECTORS == 0, "a batch is drawn in whole groups");
 
 typedef int32_t words __attribute__((vector_size(VECTOR_BYTES)));
 

@@ -6,6 +6,7 @@
 #include "kernel/generic/loss.h"
 
 enum { MOST_PANEL_VECTORS = 12 }; /* leaves registers for four sums */
+_Static_assert((int)MOST_PANEL_VECTORS <= MOST_SCORE_VECTORS, "a panel is differentiated at once");
 
 /* Gives each height its own code. Instrumented, all those copies take a minute to compile. */
 #ifdef __SANITIZE_ADDRESS__
@@ -113,8 +114,10 @@ static void panel_linear(const tgr_linear *model, const void *panels, const tgr_
             if (vectors == known)
                 score_panel(panel, columns, x, intercept, values, known, &ahead);
         differentiate(model, start, TGR_MIN(vectors * LANES, count - start), values, sum->loss);
+        vector of_panel = {0};
         for (size_t k = 0; model->intercept && k < vectors; k++)
-            total += values[k];
+            of_panel += values[k];
+        total += of_panel;
         FOR_EACH_HEIGHT
         for (size_t known = 1; known <= MOST_PANEL_VECTORS; known++)
             if (vectors == known)
