@@ -66,6 +66,47 @@ static void a_callback_may_start_at_its_optimum(void **state) {
     tgr_options_free(options);
 }
 
+typedef struct {
+    void *array;
+    int loans;
+} lender;
+
+/* Frees the last array as soon as the rule allows, so that the sanitizer sees a later use. */
+static int lend_bowl_gradient(void *context, const tgr_request *request) {
+    lender *self = context;
+    free(self->array);
+    self->array = NULL;
+    self->loans += request->lent != NULL;
+    tgr_request own = *request;
+    if (request->lent)
+        *request->lent = own.gradient = self->array =
+            tgr_zeros(request->count * BOWL_DIMENSION, sizeof(double));
+    return bowl_gradient(&(bowl){.scale = 1}, &own);
+}
+
+static void a_callback_may_lend_its_own_array(void **state) {
+    (void)state;
+    const char *words = "network=ring:6 step=0.1 iterations=20";
+    lender self = {0};
+    tgr_oracle oracle = {.dimension = BOWL_DIMENSION,
+                         .unmeasured = true,
+                         .gradient = lend_bowl_gradient,
+                         .context = &self};
+    tgr_options *options = options_from(words);
+    tgr_run *runs[2] = {NULL};
+    double x[2][BOWL_DIMENSION];
+    assert_ok(tgr_train(&(tgr_problem){.oracle = &oracle}, options, &runs[0], &error));
+    assert_ok(train_bowl(&(bowl){.scale = 1}, true, words, &runs[1]));
+    for (int k = 0; k < 2; k++) {
+        assert_ok(tgr_run_mean(runs[k], x[k], &error));
+        tgr_run_free(runs[k]);
+    }
+    assert_memory_equal(x[0], x[1], sizeof x[0]);
+    assert_true(self.loans > 10);
+    free(self.array);
+    tgr_options_free(options);
+}
+
 static void a_callback_is_called_once_an_iteration(void **state) {
     (void)state;
     bowl self = {.scale = 1};
@@ -270,6 +311,7 @@ int main(void) {
         cmocka_unit_test(a_callback_needs_no_step_at_any_scale),
         cmocka_unit_test(a_callback_may_start_at_its_optimum),
         cmocka_unit_test(a_callback_is_called_once_an_iteration),
+        cmocka_unit_test(a_callback_may_lend_its_own_array),
         cmocka_unit_test(a_callback_can_fail_at_any_call),
         cmocka_unit_test(threads_logging_and_pieces_change_no_bit),
         cmocka_unit_test(outcomes_are_honest),

@@ -25,6 +25,10 @@ typedef struct {
         *run;       /* tells apart the runs that share an oracle, as in a comparison, until `end` */
     int64_t seed;   /* of that run */
     double *scores; /* for `test`: the accuracy and the RMSE, to fill or to leave as NaN */
+
+    /* If this is not NULL, you may set *lent to an array of your own instead of filling `gradient`,
+     * which saves a copy. The array must last, unchanged, until the next request or `end`. */
+    const void **lent;
 } tgr_request;
 
 /* The caller's own objective. The callback runs on the thread that advances the run, and stops it

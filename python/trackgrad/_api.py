@@ -80,6 +80,7 @@ class Request(Structure):
         ("run", c_void_p),
         ("seed", c_int64),
         ("scores", POINTER(c_double)),
+        ("lent", POINTER(c_void_p)),
     )
 
 

@@ -14,6 +14,8 @@ from . import _api
 from ._arrays import real_array
 from ._library import Callee
 
+_WORTH_LENDING = 128 << 10  # bytes; a smaller array is copied sooner than its address is found
+
 
 class Request(NamedTuple):
     """What a gradient is wanted for. A gradient function with two arguments gets it second."""
@@ -75,13 +77,23 @@ def _answerer(
         x[...] = rows_at(address, count)
         return x
 
+    lent: list[NDArray[Any]] = []
+
+    def hand_over(asked: _api.Request, gradients: NDArray[Any]) -> None:
+        if gradients.nbytes >= _WORTH_LENDING and asked.lent:
+            lent.append(np.require(gradients, dtype, "CA"))
+            asked.lent[0] = lent[0].ctypes.data
+        else:
+            rows_at(asked.gradient, asked.count)[...] = gradients
+
     def answer(address: int) -> None:
         # No variable holds a view of the engine's memory, which a debugger might show too late.
         asked = request_at(address)
         count = asked.count
+        lent.clear()
         x = points(asked.x, count)
         result = grad(x, describe(asked)) if grad_asks else grad(x)
-        rows_at(asked.gradient, count)[...] = _checked(result, (count, dimension), "grad")
+        hand_over(asked, _checked(result, (count, dimension), "grad"))
         if loss is not None and asked.measuring:
             x = points(asked.x, count)
             result = loss(x, describe(asked)) if loss_asks else loss(x)

@@ -85,10 +85,20 @@ static void mix(const cursor *at, const tgr_op *op, char *out) {
     at->kernels->mix(&job, &at->tile, &results);
 }
 
+/* Whether an array that a callback lends can stand in for the gradient's page of scratch. */
+static bool may_borrow(const cursor *at, const tgr_op *op) {
+    for (const tgr_op *later = op + 1; later < at->phase->ops + at->phase->op_count; later++)
+        if (later->kind == TGR_OP_GRADIENT || tgr_same_operand(later->out, op->out))
+            return false;
+    return op->out.place == TGR_PAGE;
+}
+
 static bool gradient(const cursor *at, const tgr_op *op, char *out) {
     const tgr_engine_parts *parts = &at->engine->parts;
     const tgr_preconditioner *P = parts->preconditioner;
     bool plain = P->form == TGR_IDENTITY;
+    const void *lent = NULL;
+    bool borrows = parts->objective->single_caller && plain && may_borrow(at, op);
     tgr_gradient_call call = {.tile = at->tile,
                               .x = address(at, op->in[0]),
                               .gradient =
@@ -96,9 +106,12 @@ static bool gradient(const cursor *at, const tgr_op *op, char *out) {
                               .iteration = at->iteration + op->ahead,
                               .sample = op->sample,
                               .exact = op->exact,
+                              .lent = borrows ? &lent : NULL,
                               .thread = at->worker};
     if (!parts->objective->operations->gradient(parts->objective, &call))
         return false;
+    if (lent)
+        at->workspace->page_places[op->out.index] = (char *)lent;
     if (!plain)
         tgr_precondition(P, call.gradient, at->tile.count, out);
     return true;

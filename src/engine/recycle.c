@@ -17,6 +17,13 @@ static bool is_read_by_neighbours(const tgr_engine *engine, const tgr_phase *pha
     return false;
 }
 
+static bool reads(const tgr_op *op, tgr_operand operand) {
+    for (int k = 0; k < op->count; k++)
+        if (tgr_same_operand(op->in[k], operand))
+            return true;
+    return false;
+}
+
 /* Whether each coordinate of `old` has been used for the last time when slot `born` is written. */
 static bool may_overwrite(const tgr_phase *phase, tgr_operand old, int born) {
     bool written = false;
@@ -24,10 +31,8 @@ static bool may_overwrite(const tgr_phase *phase, tgr_operand old, int born) {
         bool writes = tgr_same_operand(op->out, (tgr_operand){TGR_STORED, born});
         if (tgr_same_operand(op->out, old) && written)
             return false;
-        for (int k = 0; k < op->count; k++)
-            if (tgr_same_operand(op->in[k], old) &&
-                (written || (writes && op->kind != TGR_OP_COMBINE)))
-                return false;
+        if (reads(op, old) && (written || (writes && op->kind != TGR_OP_COMBINE)))
+            return false;
         written |= writes;
     }
     return true;
@@ -41,6 +46,21 @@ static bool outlives_its_readers(const tgr_pages *pages, const tgr_sweep *sweep,
     return page == own && !pages->shared[own] && tgr_page_nodes(pages, own) == 1;
 }
 
+/* Whether one page holds all the nodes, and each has read slot `dying` before any writes slot
+ * `born`, because an operation on whole rows comes between. */
+static bool is_read_by_all_first(const tgr_engine *engine, const tgr_phase *phase, int dying,
+                                 int born) {
+    if (!engine->parts.objective->single_caller || engine->host.group)
+        return false;
+    bool apart = false;
+    for (const tgr_op *op = phase->ops; op < phase->ops + phase->op_count; op++) {
+        apart = !reads(op, (tgr_operand){TGR_STORED, dying}) && (apart || op->whole_rows);
+        if (tgr_same_operand(op->out, (tgr_operand){TGR_STORED, born}))
+            break;
+    }
+    return apart;
+}
+
 static char *own_place(const tgr_engine *engine, const tgr_workspace *workspace, int scratch) {
     return workspace->page_scratch + scratch * engine->pages.page_bytes;
 }
@@ -49,7 +69,7 @@ static char *own_place(const tgr_engine *engine, const tgr_workspace *workspace,
  * trip, and one page fewer goes through the cache. */
 static void lend_to_scratch(const tgr_engine *engine, tgr_workspace *workspace,
                             const tgr_phase *phase, int born, char *memory) {
-    for (int n = phase->op_count - 1; n >= 0; n--) {
+    for (int n = 0; n < phase->op_count; n++) {
         tgr_operand scratch = phase->ops[n].out;
         if (scratch.place == TGR_PAGE &&
             workspace->page_places[scratch.index] == own_place(engine, workspace, scratch.index) &&
@@ -77,7 +97,8 @@ unsigned tgr_provide_pages(tgr_engine *engine, int w, const tgr_phase *phase,
             if (!(reused >> k & 1) &&
                 may_overwrite(phase, (tgr_operand){TGR_STORED, dying}, *born) &&
                 (!is_read_by_neighbours(engine, phase, dying) ||
-                 outlives_its_readers(&engine->pages, sweep, position))) {
+                 outlives_its_readers(&engine->pages, sweep, position) ||
+                 is_read_by_all_first(engine, phase, dying, *born))) {
                 memory = slots[dying][page];
                 reused |= 1U << k;
             }

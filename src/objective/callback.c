@@ -24,6 +24,7 @@ static bool gradient(tgr_objective *objective, const tgr_gradient_call *call) {
                            .x = call->x,
                            .gradient = call->gradient,
                            .losses = call->losses,
+                           .lent = call->lent,
                            .run = objective,
                            .seed = (int64_t)objective->host.seed};
     return oracle->gradient(oracle->context, &request) == 0;

@@ -41,8 +41,9 @@ typedef struct {
     int64_t iteration;
     int32_t sample;
     bool exact;
-    double *losses; /* if not NULL, gets f_i(x_i) of each node of the tile; needs `exact` */
-    int thread;     /* no two calls at a time have the same */
+    double *losses;    /* if not NULL, gets f_i(x_i) of each node of the tile; needs `exact` */
+    int thread;        /* no two calls at a time have the same */
+    const void **lent; /* as in tgr_request */
 } tgr_gradient_call;
 
 /* What a run asks of its objective, once its method is known. */

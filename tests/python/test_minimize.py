@@ -53,6 +53,36 @@ def test_needs_no_tuning():
         fit.predict(CENTRE)
 
 
+TWO_GRADIENTS = "iterate\n  v = W(x)\n  g = grad(v)\n  x = v - step*(2*g - grad(v/2))\n"
+LATE_MIX = "start\n  m = 0\niterate\n  g = grad(x)\n  m = W(m)/2 + g\n  x = W(x) - step*m\n"
+
+
+@pytest.mark.parametrize("method", ["gt", "extra", "k-gt", PRINTED, TWO_GRADIENTS, LATE_MIX])
+def test_large_gradients_are_read_where_they_lie(method):
+    """Coordinates are independent, so a wide run repeats the columns of a narrow one."""
+    curvature, centre = np.tile(CURVATURE, 2001), np.tile(CENTRE, 2001)
+    buffer, returned = np.empty_like(centre), []
+
+    def kept(X):
+        result = curvature * (X - centre)
+        returned.append((result, result.copy()))
+        return result
+
+    styles = [
+        kept,
+        lambda X: np.multiply(curvature, X - centre, out=buffer),
+        lambda X: np.multiply(curvature, X - centre, out=X),
+        lambda X: np.asfortranarray(curvature * (X - centre)),
+        lambda X: (curvature * (X - centre)).astype(">f8"),
+    ]
+    options = FIXED | {"method": method, "iterations": 9}
+    narrow = trackgrad.minimize(grad, np.zeros(4), **options).node_x
+    for style in styles:
+        wide = trackgrad.minimize(style, np.zeros(4 * 2001), **options).node_x
+        assert np.array_equal(wide, np.tile(narrow, 2001))
+    assert all(np.array_equal(*pair) for pair in returned)
+
+
 def test_a_gradient_may_change_its_argument():
     def in_place(X):
         X -= CENTRE
