@@ -26,8 +26,9 @@ typedef struct {
     int64_t seed;   /* of that run */
     double *scores; /* for `test`: the accuracy and the RMSE, to fill or to leave as NaN */
 
-    /* If this is not NULL, you may set *lent to an array of your own instead of filling `gradient`,
-     * which saves a copy. The array must last, unchanged, until the next request or `end`. */
+    /* In a request where this is not NULL, you may set *lent to an array of your own instead of
+     * filling `gradient`, which saves a copy. The array is laid out as `gradient`, and is only
+     * read. It must last, unchanged, until this run's next request or until the run is freed. */
     const void **lent;
 } tgr_request;
 

@@ -14,7 +14,7 @@ from . import _api
 from ._arrays import real_array
 from ._library import Callee
 
-_WORTH_LENDING = 128 << 10  # bytes; a smaller array is copied sooner than its address is found
+_WORTH_LENDING = 128 << 10  # bytes; copying a smaller array is faster than getting its address
 
 
 class Request(NamedTuple):

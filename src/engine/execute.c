@@ -85,8 +85,9 @@ static void mix(const cursor *at, const tgr_op *op, char *out) {
     at->kernels->mix(&job, &at->tile, &results);
 }
 
-/* Whether an array that a callback lends can stand in for the gradient's page of scratch. */
-static bool may_borrow(const cursor *at, const tgr_op *op) {
+/* Whether an array that a callback lends can stand in for the gradient's page of scratch. A later
+ * request would end the loan, and a later write would change the user's array. */
+static bool may_read_users_array(const cursor *at, const tgr_op *op) {
     for (const tgr_op *later = op + 1; later < at->phase->ops + at->phase->op_count; later++)
         if (later->kind == TGR_OP_GRADIENT || tgr_same_operand(later->out, op->out))
             return false;
@@ -98,7 +99,7 @@ static bool gradient(const cursor *at, const tgr_op *op, char *out) {
     const tgr_preconditioner *P = parts->preconditioner;
     bool plain = P->form == TGR_IDENTITY;
     const void *lent = NULL;
-    bool borrows = parts->objective->single_caller && plain && may_borrow(at, op);
+    bool takes_loan = parts->objective->single_caller && plain && may_read_users_array(at, op);
     tgr_gradient_call call = {.tile = at->tile,
                               .x = address(at, op->in[0]),
                               .gradient =
@@ -106,11 +107,13 @@ static bool gradient(const cursor *at, const tgr_op *op, char *out) {
                               .iteration = at->iteration + op->ahead,
                               .sample = op->sample,
                               .exact = op->exact,
-                              .lent = borrows ? &lent : NULL,
+                              .lent = takes_loan ? &lent : NULL,
                               .thread = at->worker};
     if (!parts->objective->operations->gradient(parts->objective, &call))
         return false;
-    if (lent)
+    if (lent == call.x) /* the pass may overwrite x while the gradient is still needed */
+        memcpy(out, lent, at->tile.count * at->engine->pages.row_bytes);
+    else if (lent)
         at->workspace->page_places[op->out.index] = (char *)lent;
     if (!plain)
         tgr_precondition(P, call.gradient, at->tile.count, out);

@@ -47,18 +47,20 @@ static bool outlives_its_readers(const tgr_pages *pages, const tgr_sweep *sweep,
 }
 
 /* Whether one page holds all the nodes, and each has read slot `dying` before any writes slot
- * `born`, because an operation on whole rows comes between. */
+ * `born`, because an operation on whole rows comes between. Across ranks, the page may still be
+ * being sent. */
 static bool is_read_by_all_first(const tgr_engine *engine, const tgr_phase *phase, int dying,
                                  int born) {
     if (!engine->parts.objective->single_caller || engine->host.group)
         return false;
-    bool apart = false;
+    bool all_have_read = false;
     for (const tgr_op *op = phase->ops; op < phase->ops + phase->op_count; op++) {
-        apart = !reads(op, (tgr_operand){TGR_STORED, dying}) && (apart || op->whole_rows);
+        all_have_read =
+            !reads(op, (tgr_operand){TGR_STORED, dying}) && (all_have_read || op->whole_rows);
         if (tgr_same_operand(op->out, (tgr_operand){TGR_STORED, born}))
             break;
     }
-    return apart;
+    return all_have_read;
 }
 
 static char *own_place(const tgr_engine *engine, const tgr_workspace *workspace, int scratch) {

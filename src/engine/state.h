@@ -20,7 +20,9 @@ enum {
 /* What each worker has to itself. */
 typedef struct {
     _Alignas(TGR_CACHE_LINE) char *page_scratch; /* the plan's, then the engine's own */
-    char **page_places; /* of the plan's scratch: in page_scratch, or in a borrowed page */
+    /* Where each of the plan's is: in page_scratch, in a new page that is not yet written, or in a
+     * callback's array, which must only be read. */
+    char **page_places;
     char *tile_scratch;
     void *row_scratch; /* for compressing */
     void *prox_scratch;

@@ -13,16 +13,17 @@ typedef struct {
     int32_t declared;   /* its place from 1 among the file's declared nodes, or 0 */
 } tgr_draft_node;
 
+/* What a spelling stands for. */
 typedef struct {
-    uint32_t node : 31, key_only : 1; /* a key that no file has spelled so */
+    uint32_t node : 31;
+    uint32_t key_only : 1; /* it is a key, and no file has spelled the id so */
 } tgr_draft_meaning;
 
 /* Start from zeros. Several files may be read into one draft, and then share their nodes. */
 typedef struct {
     tgr_draft_node *nodes;
     size_t node_count, node_capacity;
-    tgr_words
-        spellings; /* of the ids, and the key that a node's spellings share: see tgr_name_key */
+    tgr_words spellings;         /* the ids as they are written, and their keys from tgr_name_key */
     tgr_draft_meaning *meanings; /* of each spelling */
     size_t meaning_capacity;
     tgr_words labels;

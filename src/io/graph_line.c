@@ -5,7 +5,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "base/words.h"
 #include "io/graph_text.h"
 #include "io/text_window.h"
 

@@ -83,6 +83,13 @@ def test_large_gradients_are_read_where_they_lie(method):
     assert all(np.array_equal(*pair) for pair in returned)
 
 
+def test_a_returned_array_is_not_reused_as_scratch():
+    constant = np.ones((6, 8004))
+    method = "iterate\n  u = W(x) - step*grad(x)\n  x = u/(1 + norm(u))\n"
+    trackgrad.minimize(lambda X: constant, np.zeros(8004), method=method, **FIXED)
+    assert (constant == 1).all()
+
+
 def test_a_gradient_may_change_its_argument():
     def in_place(X):
         X -= CENTRE
