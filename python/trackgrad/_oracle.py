@@ -81,7 +81,7 @@ def _answerer(
 
     def hand_over(asked: _api.Request, gradients: NDArray[Any]) -> None:
         if gradients.nbytes >= _WORTH_LENDING and asked.lent:
-            lent.append(np.require(gradients, dtype, "CA"))
+            lent.append(np.require(gradients, dtype, ["C_CONTIGUOUS", "ALIGNED"]))
             asked.lent[0] = lent[0].ctypes.data
         else:
             rows_at(asked.gradient, asked.count)[...] = gradients

@@ -111,7 +111,7 @@ static bool gradient(const cursor *at, const tgr_op *op, char *out) {
                               .thread = at->worker};
     if (!parts->objective->operations->gradient(parts->objective, &call))
         return false;
-    if (lent == call.x) /* the pass may overwrite x while the gradient is still needed */
+    if (lent && lent == call.x) /* x may be overwritten while the gradient is still needed */
         memcpy(out, lent, at->tile.count * at->engine->pages.row_bytes);
     else if (lent)
         at->workspace->page_places[op->out.index] = (char *)lent;
