@@ -25,11 +25,13 @@ int64_t tgr_autotuner_begin(tgr_autotuner *autotuner, int workers, int64_t wante
 
 void tgr_autotuner_end(tgr_autotuner *autotuner, int64_t done) {
     double now = omp_get_wtime(), each = (now - autotuner->began) / (double)done;
-    if (autotuner->settled)
-        autotuner->next_trial = now + REST_PER_TRIAL * (now - autotuner->began);
-    if (autotuner->settled && each >= autotuner->seconds_each)
+    /* A trial that wins is followed by another at once, because it may only have beaten a cold
+     * start or a short stall. */
+    if (autotuner->settled && each >= autotuner->seconds_each) {
         autotuner->threads = autotuner->settled;
-    else if (done >= TRIAL_ITERATIONS) /* with fewer, starting and ending would dominate the time */
+        autotuner->next_trial = now + REST_PER_TRIAL * (now - autotuner->began);
+    } else if (done >= TRIAL_ITERATIONS) { /* with fewer, starting and ending would dominate */
         autotuner->seconds_each = each;
+    }
     autotuner->settled = 0;
 }
